@@ -73,8 +73,8 @@ def workload(call: Call, notes: NoteLog, config: Mapping[str, str]) -> Imported:
     command = names.with_run(flags.required("command"), typed_name, shared)
     first = container.written_files(command, call.written, "code" in spec, notes)
     spec |= program.from_shell(command, env, notes, first)
-    if not any(note.message == _DIFFERENCES for note in notes.into):
-        notes.changed(_DIFFERENCES)
+    if not notes.covers("gcluster-defaults"):
+        notes.changed(_DIFFERENCES, "gcluster-defaults")
     if spec.get("accelerator", "").startswith("tpu7x") and not flags.switch("gke-disable-parallel-containers"):
         notes.changed("gcluster runs two containers on each tpu7x VM; one now drives all its chips")
     flags.switch("gke-disable-parallel-containers")

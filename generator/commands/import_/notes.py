@@ -9,6 +9,7 @@ class Note(NamedTuple):
     line: int
     code: str
     message: str
+    topic: str = ""  # set on a note that one import needs only once
 
 
 class Imported(NamedTuple):
@@ -31,13 +32,16 @@ class NoteLog:
     def at(self, line: int) -> "NoteLog":
         return NoteLog(self.into, line)
 
-    def dropped(self, message: str) -> None:
-        """Something in the input is not in the spec."""
-        self.into.append(Note(self.line, "import-dropped", message))
+    def covers(self, topic: str) -> bool:
+        return any(note.topic == topic for note in self.into)
 
-    def changed(self, message: str) -> None:
+    def dropped(self, message: str, topic: str = "") -> None:
+        """Something in the input is not in the spec."""
+        self.into.append(Note(self.line, "import-dropped", message, topic))
+
+    def changed(self, message: str, topic: str = "") -> None:
         """Something is in the spec, but will not behave quite as before."""
-        self.into.append(Note(self.line, "import-changed", message))
+        self.into.append(Note(self.line, "import-changed", message, topic))
 
     def assumed(self, message: str) -> None:
         """The input leaves something open, and the spec settles it."""

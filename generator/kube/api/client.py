@@ -5,6 +5,7 @@ Importing this module loads the `kubernetes` package (0.4 s), so import it where
 
 import json
 import queue
+import ssl
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -150,7 +151,8 @@ class Client:
     def _transport_failure(self, error: Exception, attempts: int) -> str:
         """The cause, if another attempt is worth making."""
         problems = urllib3.exceptions
-        if isinstance(error, problems.ProtocolError) or (isinstance(error, problems.SSLError) and "EOF" in str(error)):
+        closed_during_tls = any(isinstance(inner, ssl.SSLEOFError | ssl.SSLZeroReturnError) for inner in error.args)
+        if closed_during_tls or isinstance(error, problems.ProtocolError):
             return f"{self.server} kept dropping the connection"
         cause = f"cannot reach {self.server}: {error.__cause__ or error}"
         if isinstance(error, problems.NewConnectionError | problems.ProxyError) and attempts < CONNECT_ATTEMPTS:

@@ -155,3 +155,9 @@ def test_what_is_said_of_a_pathways_run():
     assert "--max-restarts now counts" in notes
     assert "TTL" not in notes
     assert "proxy-server-args: it counts only under Pathways" in imported(f"{XPK} {flags}").notes
+
+
+def test_xpks_defaults_are_noted_once_and_each_stated_ttl_is_noted():
+    calls = [f"{XPK}{n} --command true{ttl}" for n, ttl in enumerate(["", "", " --ttl-seconds-after-finished 60"])]
+    notes = imported("\n".join(calls)).notes
+    assert (notes.count("xpk's TTL"), notes.count("are privileged")) == (2, 1)

@@ -1,5 +1,7 @@
 import json
 import socket
+import socketserver
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -196,3 +198,11 @@ def test_a_bad_kubeconfig_is_named_and_not_quoted(tmp_path, text):
     with pytest.raises(ClusterError, match=str(tmp_path / "config")) as error:
         client.connect(tmp_path / "config", "a")
     assert "hunter2" not in str(error.value)
+
+
+def test_a_connection_that_is_closed_during_the_tls_handshake_is_tried_again(connect, impatient):
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda connection, *_: connection.recv(65536)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        with pytest.raises(ClusterError, match="kept dropping the connection"):
+            connect(f"https://127.0.0.1:{server.server_address[1]}").list("/api/v1/pods")
+        server.shutdown()

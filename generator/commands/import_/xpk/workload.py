@@ -76,11 +76,10 @@ def workload(
     project, zone = flags.place()
     place = {"project": project, "location": zone and region(zone)}
     ttl = flags.text("ttl-seconds-after-finished")
-    log = "\n".join(note.message for note in notes.into)  # once is enough for xpk's defaults
-    if ttl or ("pathways" not in spec and _NO_TTL not in log):
-        notes.dropped(f"xpk's TTL (--ttl-seconds-after-finished={ttl or 43200}): {_NO_TTL}")
-    if _HOST_ACCESS not in log:
-        notes.changed(_HOST_ACCESS)
+    if ttl or not ("pathways" in spec or notes.covers("xpk-ttl")):
+        notes.dropped(f"xpk's TTL (--ttl-seconds-after-finished={ttl or 43200}): {_NO_TTL}", "xpk-ttl")
+    if not notes.covers("xpk-host-access"):
+        notes.changed(_HOST_ACCESS, "xpk-host-access")
     flags.drop(_DROPPED | pathways_flags.DROPPED)
     size = {"slices": spec.get("slices", 1)} if chosen.kind == "tpu" else {"nodes": spec.get("nodes", 1)}
     return Imported(spec, notes.line, chosen.pool | size, place, LOCAL_QUEUE)
