@@ -1,7 +1,8 @@
 """gen clean"""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated
 
@@ -68,15 +69,20 @@ def _ended(built: Build, planner: EditPlanner, chosen: list[Draft]) -> dict[int,
     }
 
 
-def _needed(built: Build, ended: dict[int, list[Draft]]) -> list[int]:
+def _needed(built: Build, ended: dict[int, list[Draft]]) -> Collection[int]:
     """Those that a remaining spec waits for, and then those that these wait for."""
+    names = sorted({(name, key) for key, runs in ended.items() for run in runs for name in (run.name, run.workload)})
     needed: dict[int, None] = {}
+    seen: set[str] = set()
     staying = [each for of_kind in built.project.documents.values() for each in of_kind if id(each) not in ended]
-    while patterns := {pattern for document in staying for pattern in _awaited(document)}:
-        found = [key for key, runs in ended.items() if key not in needed and _is_named(runs, patterns)]
-        needed |= dict.fromkeys(found)
-        staying = [ended[key][0].origin.document for key in found]
-    return list(needed)
+    while staying:
+        for pattern in sorted(set(_awaited(staying.pop())) - seen):
+            seen.add(pattern)
+            for key in _matching(names, pattern):
+                if key not in needed:
+                    needed[key] = None
+                    staying.append(ended[key][0].origin.document)
+    return needed
 
 
 def _awaited(document: Document) -> Iterator[str]:
@@ -89,6 +95,8 @@ def _awaited(document: Document) -> Iterator[str]:
                 yield re.sub(r"\$\{\{.*?\}\}", "*", name)
 
 
-def _is_named(runs: list[Draft], patterns: set[str]) -> bool:
-    names = [runs[0].workload, *(run.name for run in runs)]
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+def _matching(names: list[tuple[str, int]], pattern: str) -> Iterator[int]:
+    """The names are sorted, so only those that start as the pattern does are tried."""
+    prefix, star, _ = pattern.partition("*")
+    first, last = (bisect_left(names, (bound,)) for bound in (prefix, prefix + ("~" if star else " ")))
+    return (key for name, key in names[first:last] if not star or fnmatchcase(name, pattern))

@@ -105,3 +105,13 @@ def test_clean_keeps_end_markers_valid_and_comments_on_the_rest(repo, before, af
     repo.launch()
     repo.record("a")
     assert (repo.gen("clean").code, path.read_bytes(), repo.errors()) == (0, content(after), [])
+
+
+def test_clean_keeps_what_an_after_with_a_lookup_may_name(repo):
+    for name in ("prep-1", "prep-2", "prep", "other"):
+        repo.workload(name)
+    repo.workload("train", "sweep: {n: [1, 2]}\nafter: 'prep-${{ sweep.n }}'")
+    repo.launch()
+    for name in ("prep-1", "prep-2", "prep", "other"):
+        repo.record(name)
+    assert [line.split(": ")[1] for line in repo.gen("clean").out.splitlines()] == ["other", "prep"]

@@ -1,4 +1,4 @@
-"""gen rerun and gen archive change what they must, and no other byte."""
+"""gen rerun, archive and resume change what they must, and no other byte."""
 
 # ruff: noqa: RUF001, RUF003
 
@@ -51,6 +51,17 @@ STORIES = [
     (SWEEP + "combinations:« {lr-2: {revision: 2}}»\n", "rerun a-lr-2"),
     (SWEEP + "«combinations:\n  x-lr-1: {revision: 2}\n»variants: {x: {}}\n", "rerun a-x-lr-1"),
     (SWEEP + "revision: ‹1›«2»\ncombinations:\n  lr-1: {revision: ‹2›«3», archived: ‹true›«false»}\n", "rerun a"),
+    (HEAD + "# why\n‹paused: yes  # until Monday\n›# next\nenv: {A: b}\n", "resume a"),
+    ("‹paused: true\n›" + HEAD, "resume a"),
+    (HEAD + "env: {A: b}‹\npaused: true›", "resume a"),
+    ("{‹paused: true, ›kind: Workload, name: a, cluster: east, image: x}\n", "resume a"),
+    ("{kind: Workload, name: a,\n‹  paused: true,  # why\n›  cluster: east, image: x}\n", "resume a"),
+    (HEAD + "variants: {x: {image: y‹, paused: true›,}, z: {‹'paused': true›}}\n", "resume a"),
+    (HEAD + "variants:\n  x:\n‹    paused: true\n›  z: {paused: true}\n", "resume a-x"),
+    (HEAD + "paused: true\nvariants:\n  x: {paused: ‹true›«false»}\n  z:\n", "resume a-x"),
+    (SWEEP + "‹combinations:\n›  # why\n‹  lr-1:\n    paused: true\n›env: {A: b}\n", "resume a"),
+    (SWEEP + "combinations: {‹lr-1: {paused: true}, ›lr-2: {revision: 2‹, paused: true›}}\n", "resume a"),
+    (SWEEP + "combinations: {lr-1: {paused: true}‹, lr-2: {paused: true}›}\n", "resume a-lr-2"),
 ]
 
 

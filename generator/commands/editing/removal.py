@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from generator.commands.editing.files import document_span, exact_encoding
+from generator.commands.editing.spec_file import SpecFile
 from generator.diagnostics import Failure, Findings
 from generator.spec.load.atomic import replace_file
 from generator.spec.load.document import Document
@@ -32,18 +32,15 @@ def remove_documents(root: str, documents: list[Document]) -> None:
 
 
 def _without(root: str, file: str, numbers: set[int]) -> bytes | None:
-    path = Path(root, file)
-    if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
-        raise Failure(f"{file} is read-only", "Make it writable.")
-    source = Source(file, content := path.read_bytes())
-    if not (kept := [each.data for each in documents_in(source, Findings()) if each.number not in numbers]):
+    spec_file = SpecFile(root, file)
+    if not os.access(Path(root, file).parent, os.W_OK):
+        raise Failure(f"the folder of {file} is read-only", "Make it writable.")
+    if not (kept := [each.data for each in documents_in(spec_file.source, Findings()) if each.number not in numbers]):
         return None
-    text = original = content.decode(encoding := exact_encoding(content))
-    for number in sorted(numbers, reverse=True):
-        start, end = document_span(original, source.position(number, ()).line - 1)
-        text = text[:start] + _comments_to_keep(original, start, end) + text[end:]
+    original = spec_file.text
+    text = spec_file.with_documents({n: _comments_to_keep(original, *spec_file.span(n)) for n in numbers})
     text = _STRAY_END.sub(r"\1", text)
-    shorter = (text if original.startswith("---") else re.sub(r"\A---\r?\n", "", text)).encode(encoding)
+    shorter = (text if original.startswith("---") else re.sub(r"\A---\r?\n", "", text)).encode(spec_file.encoding)
     with suppress(Unreadable):
         if [each.data for each in documents_in(Source(file, shorter), Findings())] == kept:
             return shorter
@@ -51,8 +48,9 @@ def _without(root: str, file: str, numbers: set[int]) -> bytes | None:
 
 
 def _comments_to_keep(text: str, start: int, end: int) -> str:
-    """Those that a blank line parts from the document, where they may be about the file or the next document."""
-    header = _HEADER.match(text, start, end) if text[:start] in ("", "\ufeff") else None
+    """Comments that a blank line separates from the document may be about the file or the next document."""
+    is_first = start == int(text.startswith("\ufeff"))
+    header = _HEADER.match(text, start, end) if is_first else None
     own = text[header.end() if header else start : end]
     next_comment = _ABOVE_MARKER.search(own) if text.startswith("---", end) else None
     modelines = _MODELINE.findall(own[: next_comment.start()] if next_comment else own)

@@ -1,11 +1,12 @@
-"""Sets fields in the text of one YAML document. ruamel.yaml tells where; dumping with it would reflow the rest."""
+"""Sets and deletes keys in the text of one YAML document. ruamel.yaml finds them; its dump would reflow the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events
 
+from generator.diagnostics import Path
 from generator.kube.yaml_text import scalar
 from generator.spec.load.source import HIDE_SEPARATORS
 
@@ -16,6 +17,8 @@ Splice = tuple[int, int, str]
 _NEIGHBOURS = ("revision", "sweep", "variants", "name")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
+_COMMA = re.compile(r"\s*,[ \t]*")
+_END_OF_LINE = re.compile(r"[ \t]*(#[^\r\n]*)?(\r\n?|\n)")
 
 
 class YamlNode(NamedTuple):
@@ -31,12 +34,27 @@ class YamlNode(NamedTuple):
 
 def with_fields(text: str, fields: Fields, newline: str, in_front: bool) -> str:
     """A new key goes beside related keys, or with `in_front` before the first key of its map."""
+    splices = _splices(text, _parsed(text), fields, in_front)
+    return _applied(text, ((start, end, new.replace("\n", newline)) for start, end, new in splices))
+
+
+def without_keys(text: str, paths: Collection[Path]) -> str:
+    """A comment on a key's own line goes with it; lines that are only comments stay."""
+    if not text.endswith(("\r", "\n")):
+        return re.sub(r"(\r\n?|\n)\Z", "", without_keys(f"{text}\n", paths))
+    return _applied(text, _deletions(text, _parsed(text), (), paths))
+
+
+def _parsed(text: str) -> YamlNode:
     # Tabs that libyaml takes as blanks stop ruamel.yaml.
     stream = iter(YAML(typ="base", pure=True).parse(text.translate(HIDE_SEPARATORS).replace("\t", " ")))
-    top = _node(next(event for event in stream if isinstance(event, events.MappingStartEvent)), stream)
+    return _node(next(event for event in stream if isinstance(event, events.MappingStartEvent)), stream)
+
+
+def _applied(text: str, splices: Iterable[Splice]) -> str:
     pieces, done = [], 0
-    for start, end, new in sorted(_splices(text, top, fields, in_front), key=lambda splice: splice[0]):
-        pieces += [text[done:start], new.replace("\n", newline)]
+    for start, end, new in sorted(splices, key=lambda splice: splice[0]):
+        pieces += [text[done:start], new]
         done = end
     return "".join(pieces) + text[done:]
 
@@ -67,6 +85,29 @@ def _splices(text: str, node: YamlNode, fields: Fields, in_front: bool) -> Itera
             yield _replacement(text, key, value, fields[name])
     if new := {name: value for name, value in fields.items() if name not in node.pairs}:
         yield _addition(text, node, new, in_front)
+
+
+def _deletions(text: str, node: YamlNode, path: Path, paths: Collection[Path]) -> Iterator[Splice]:
+    last_kept = max((value.end for name, (_, value) in node.pairs.items() if (*path, name) not in paths), default=0)
+    for name, (key, value) in node.pairs.items():
+        if (*path, name) not in paths:
+            yield from _deletions(text, value, (*path, name), paths)
+        elif 0 < last_kept < key.start and not re.search(r"[\r\n]", text[last_kept : key.start]):
+            yield last_kept, value.end, ""  # The last key of a flow map takes the comma before it.
+        else:
+            yield _deletion(text, key.start, comma.end() if (comma := _COMMA.match(text, value.end)) else value.end)
+
+
+def _deletion(text: str, start: int, end: int) -> Splice:
+    """Takes whole lines if nothing else is on them."""
+    line_start = start
+    while text.endswith((" ", "\t"), 0, line_start):
+        line_start -= 1
+    rest = _END_OF_LINE.match(text, end)
+    if not rest or (line_start and text[line_start - 1] not in "\r\n"):
+        return start, end, ""
+    lines = text[line_start:end].splitlines(keepends=True)
+    return line_start, rest.end(), "".join(line for line in lines if line.lstrip().startswith("#"))
 
 
 def _replacement(text: str, key: YamlNode, value: YamlNode, new: Any) -> Splice:

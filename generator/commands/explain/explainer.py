@@ -1,12 +1,13 @@
-"""What a name stands for, as plain data: the JSON of `gen explain`, from which its text is made too."""
+"""What a name refers to, as plain data: the JSON of `gen explain`, from which its text is made too."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from generator.commands.explain.kubectl import commands
 from generator.commands.explain.shape import mesh, pools, shape
 from generator.commands.explain.values import typed_values, values
-from generator.commands.plan.outdated import outdated_runs
+from generator.commands.plan.outdated import RunKey, outdated_runs
 from generator.diagnostics import Findings, Refusal
 from generator.features import checks
 from generator.features.batch.render import run_objects
@@ -19,7 +20,7 @@ from generator.lifecycle.state import RunState
 from generator.pipeline import Build
 from generator.resolve.drafts import Draft, all_drafts
 from generator.resolve.model import Cluster, Queue, Run, Server
-from generator.spec.layout import Files, run_folder, server_folder
+from generator.spec.layout import Files, by_folder, run_folder, server_folder
 from generator.spec.load.document import Document, Origin
 from generator.spec.load.project import Project
 
@@ -47,9 +48,10 @@ class Explainer:
 
     def named(self, name: str) -> Iterator[Explanation]:
         """Names are unique within a kind and a cluster, so one may stand for several things."""
-        for draft in self._drafts:
-            if name in (draft.name, draft.workload):
-                yield from (self._run(run, draft) for run in self._resolver.runs(draft))
+        drafts = [draft for draft in self._drafts if name in (draft.name, draft.workload)]
+        outdated = outdated_runs(self._build, {draft.name for draft in drafts})
+        for draft in drafts:
+            yield from (self._run(run, draft, outdated) for run in self._resolver.runs(draft))
         for document in self._documents("Server", name) or self._documents("Server", name.removesuffix("-canary")):
             yield from (
                 self._server(each) for each in self._resolver.servers(document) if name in (each.name, document.name)
@@ -66,17 +68,18 @@ class Explainer:
     def _documents(self, kind: str, name: str) -> list[Document]:
         return [document for document in self._build.project.documents[kind] if document.name == name]
 
-    def _run(self, run: Run, draft: Draft) -> Explanation:
+    def _run(self, run: Run, draft: Draft, outdated: set[RunKey]) -> Explanation:
         cluster = run.placement.cluster.name
         slot = self._build.slots.get((cluster, run.name))
         frozen = bool(slot and slot.frozen)
+        is_active = bool(slot and slot.draft and slot.entry.state.is_active)
         entry = slot.entry if slot else None
         if slot and not slot.draft:  # Its edit was refused, so it stays as the base has it.
             entry = self._build.base.entries.get(cluster, {}).get(run.name)
         record = self._build.records.get((cluster, run.name, draft.revision))
         for part in () if frozen else run.parts:
             self.findings.report(part.origin, checks.run_problems(part))
-        files = self._files(run_folder(cluster, run.name))
+        files = self._folders.get(run_folder(cluster, run.name), {})
         life = {
             "workload": draft.workload,
             "revision": draft.revision,
@@ -84,18 +87,13 @@ class Explainer:
             "waitsFor": list(slot.waits_for) if slot and slot.entry.state is RunState.WAITING else [],
             "outcome": record.outcome if record else None,
             "frozen": frozen,
-            "outdated": frozen and _would_differ(run, files) and self._is_outdated(cluster, run.name),
+            "outdated": (cluster, run.name) in outdated if is_active else frozen and _would_differ(run, files),
             "queue": run.placement.queue.name if run.placement.queue else None,
             "sweep": draft.sweep,
             "estimate": estimate_run(run).as_json(),
         }
         roles = {part.roles[0].name: _pods(part, files) for part in run.parts} if run.spec.roles else None
         return _subject(run.name, cluster, run.origin) | life | _pods(run.parts[0], files) | {"roles": roles}
-
-    def _is_outdated(self, cluster: str, name: str) -> bool:
-        """Of a run whose bytes would differ."""
-        slot = self._build.slots[cluster, name]
-        return not (slot.draft and slot.entry.state.is_active) or (cluster, name) in outdated_runs(self._build, {name})
 
     def _server(self, server: Server) -> Explanation:
         cluster = server.placement.cluster.name
@@ -106,11 +104,12 @@ class Explainer:
             "waitsFor": serving.waits_for if serving else [],
             "estimate": estimate_server(server).as_json(),
         }
-        files = self._files(server_folder(cluster, server.name))
+        files = self._folders.get(server_folder(cluster, server.name), {})
         return _subject(server.name, cluster, server.origin) | state | _pods(server, files)
 
-    def _files(self, folder: str) -> Files:
-        return {path: content for path, content in self._build.files.items() if path.startswith(f"{folder}/")}
+    @cached_property
+    def _folders(self) -> dict[str, Files]:
+        return by_folder(self._build.files)
 
 
 def _subject(name: str, cluster: str | None, origin: Origin) -> Explanation:
