@@ -51,9 +51,18 @@ class Autoscale(Model):
     metrics: dict[Annotated[str, AfterValidator(_metric_name)], Annotated[str, AfterValidator(_target)]] = Field(
         default_factory=dict,
         description="The target for one pod, by metric: one that is scraped, cpu, memory, or a chip's duty_cycle, "
-        "memory_used or memory_used_percentage. Default: the engine's queue, else cpu: 80%.",
+        "memory_used or memory_used_percentage. Default: the engine's queue, else cpu: 80%.\n"
+        "A scraped gauge is summed over the pod's series. The target of a counter, whose name ends in _total, is "
+        "a rate per second. That of an engine's histogram is its mean over 2m, and needs prometheus-adapter. An "
+        "engine's share from 0 to 1 takes `0.8` or `80%`.\n"
+        "cpu and memory are the main container's, need no adapter, and take `80%` of the request or a quantity. "
+        "duty_cycle is the mean over the pod's chips or GPUs. Engines take most of a chip's memory at their "
+        "start, so their queue is a better signal than memory_used.",
     )
     up_after: Window | None = Field(None, description="How long load must stay high to add a replica. Default 1m.")
     down_after: Window | None = Field(
-        None, description="How long load must stay low to end one. Default: the start-up allowance, from 10m to 1h."
+        None,
+        description="How long load must stay low to end one. Default: the start-up allowance, from 10m to 1h.\n"
+        "So a replica is kept for as long as it would take to get it back. Where a start may take over 5m, "
+        "replicas are added one per minute, and ended one every 5m.",
     )

@@ -16,6 +16,7 @@ def camel(name: str) -> str:
 
 
 class Model(BaseModel):
+    # The first line of a field's description is its summary in lists. Each further line is a paragraph of detail.
     # A validator is built at first use, so that a command pays only for the kinds that it meets.
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=camel, defer_build=True)
 

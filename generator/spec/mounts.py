@@ -57,18 +57,37 @@ def normal_path(typed: str) -> str:
 
 class Cache(Model):
     size: Size | None = Field(None, description="The most that the cache holds. Default: no limit of its own.")
-    medium: Medium = Field("disk", description="What backs the cache. A preset may have another default.")
+    medium: Medium = Field(
+        "disk",
+        description="What backs the cache. A preset may have another default.\n"
+        "`disk` is the node's boot disk. The presets `weights` and `checkpoints` default to `memory`. All caches "
+        "of a pod share one volume, and so one medium.",
+    )
 
 
 class Mount(Model):
     """One of bucket, secret, configMap, claim, scratch and files."""
 
-    bucket: Annotated[BucketName | None, SOURCE] = Field(None, description="A Cloud Storage bucket, through FUSE.")
+    bucket: Annotated[BucketName | None, SOURCE] = Field(
+        None,
+        description="A Cloud Storage bucket, through FUSE.\n"
+        "It is an inline volume, so its options are frozen with the run. It is mounted as the pod's Kubernetes "
+        "account, even with `hostNetwork` (from sidecar v1.17.2), although the program's own calls to Google "
+        "Cloud are then made as the node.",
+    )
     preset: Annotated[Literal["dataset", "checkpoints", "weights"] | None, OF_BUCKET] = Field(
-        None, description="Options, attributes and a cache that are tuned for this use; what the mount states wins."
+        None,
+        description="Options, attributes and a cache that are tuned for this use; what the mount states wins.\n"
+        "`dataset` sets implicit-dirs, and fetches metadata at mount time and caches it for ever. `weights` adds "
+        "a file cache in memory without a limit, parallel downloads and a larger read-ahead. `checkpoints` adds "
+        "to that streaming writes, and rename-dir-limit, without which Orbax cannot finish a save on a flat "
+        "bucket.",
     )
     options: Annotated[tuple[str, ...], OF_BUCKET] = Field(
-        (), description="The bucket's mount options, like implicit-dirs."
+        (),
+        description="The bucket's mount options, like implicit-dirs.\n"
+        "For an image that does not run as root, add its numbers, as in `[uid=1000, gid=1000]`. gen's runtime "
+        "images get an fsGroup instead.",
     )
     attributes: Annotated[dict[str, Text], OF_BUCKET] = Field(
         default_factory=dict, description="Volume attributes for the FUSE driver."
@@ -89,7 +108,11 @@ class Mount(Model):
         None, description="Makes the scratch space a disk of its own, of this StorageClass, instead of the node's."
     )
     files: Annotated[Folder | None, SOURCE] = Field(
-        None, description="A folder of small files in this repository, frozen with the run."
+        None,
+        description="A folder of small files in this repository, frozen with the run.\n"
+        "The path starts at the folder of gen.yaml. Subfolders and binary files arrive as they are, every file is "
+        "executable, and `${{ }}` is not looked up in them. Names that start with a dot are left out, and so are "
+        "`__pycache__`, `*.pyc` and `*~`.",
     )
     sub_path: SubPath | None = Field(None, description="Mounts only this file or folder of the source.")
     read_only: Flag = Field(False, description="Secrets, ConfigMaps and files are always read-only.")

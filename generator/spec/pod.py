@@ -77,7 +77,12 @@ class Program(Model):
         None, description="When the node pulls the image. Default: IfNotPresent, but Always for the tag latest."
     )
     command: Command | None = Field(None, description="A list, or a string split into words. No shell reads it.")
-    script: str | None = Field(None, description='Bash that stops at its first failure; args arrive as "$@".')
+    script: str | None = Field(
+        None,
+        description='Bash that stops at its first failure; args arrive as "$@".\n'
+        "A failure inside a pipe counts too, and its exit code is kept. After SIGTERM no further step starts, and "
+        "whatever reads the program's output through a pipe stays until the program has saved.",
+    )
     args: Args = Field(
         (),
         description="A list, or a map: `steps: 150` gives steps=150, `--flag:` gives --flag, and `--flag: [a, b]` "
@@ -128,7 +133,15 @@ class Where(Model):
     nodes: Positive | None = Field(None, description="GPU or CPU pods that work together, one per node. Default 1.")
     pool: PoolChoice | None = Field(
         None,
-        description="Picks among several pools that fit. A run in a Queue may list pools: the first with room.",
+        description="Picks among several pools that fit. A run in a Queue may list pools: the first with room.\n"
+        "Listed pools have the same accelerator and machine, and the Queue is one that gen renders. Each needs a "
+        "node label that the others lack: `spot`, `flexStart` or its own `reservation`, so an on-demand pool "
+        "cannot be listed. Borrowed quota counts as room. An evicted run may come back on any of them; one that "
+        "loses a node restarts on the same. Kueue writes the run's nodeSelector, so a `podPatch` cannot. Costs "
+        "are estimated for the first pool.\n"
+        "Kueue has one order of pools per queue. gen takes it from the lists of unfinished runs, and two that "
+        "contradict each other are an error. The first run to change the order can be admitted before Argo CD has "
+        "applied the new one.",
     )
 
     @property
@@ -147,7 +160,15 @@ class PodSpec(Program, Where, Spec):
     extends: RunWide[NotFrozen[str | None]] = Field(
         None, description="A Template: maps merge, the rest is replaced, null removes a key."
     )
-    after: RunWide[NotFrozen[Names]] = Field((), description="Workloads that must have succeeded first.")
+    after: RunWide[NotFrozen[Names]] = Field(
+        (),
+        description="Workloads that must have succeeded first.\n"
+        "A Workload's name means all its runs, at their present revisions; archived points of a sweep are skipped "
+        "as long as another is left. One run's name means that run. If the predecessor runs on the same cluster, "
+        "only that cluster counts; otherwise all of its clusters do.\n"
+        "A listed run never goes back to waiting, but a rerun of it waits anew. A live Server keeps its old pods "
+        "while it waits, and `stopped: true` never waits.",
+    )
     owner: RunWide[NotFrozen[LabelValue | None]] = Field(
         None, description="Who is responsible for it; a label on its pods."
     )
@@ -157,7 +178,10 @@ class PodSpec(Program, Where, Spec):
     grace_period: DurationOrZero | None = Field(None, description="Time from SIGTERM to SIGKILL. Default 30s.")
     host_network: Flag = Field(False, description="Use the node's network, which bypasses Workload Identity.")
     fuse_resources: Resources | None = Field(
-        None, description="CPU, memory and disk of the Cloud Storage FUSE sidecar."
+        None,
+        description="CPU, memory and disk of the Cloud Storage FUSE sidecar.\n"
+        "`cpu` is a request; `memory` and `ephemeralStorage` are limits too, and the file cache counts against "
+        "them.",
     )
     sidecars: dict[Name, Sidecar] = Field(
         default_factory=dict, description="Further containers, by name. They never keep a run alive."

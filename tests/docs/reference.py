@@ -74,10 +74,10 @@ def codes():
 
 
 def _cell(text):
-    """A dollar sign outside code could start a formula."""
+    """A dollar sign outside code could start a formula, and an asterisk emphasis."""
     parts = text.replace("|", "\\|").split("`")
-    parts[::2] = [part.replace("$", "\\$").replace("<", "&lt;") for part in parts[::2]]
-    return "`".join(parts)
+    parts[::2] = [re.sub(r"[$*]", r"\\\g<0>", part).replace("<", "&lt;") for part in parts[::2]]
+    return "`".join(parts).replace("\n", "<br><br>")
 
 
 PAGES = {"docs/specs.md": fields, "docs/findings.md": codes}

@@ -22,7 +22,8 @@ def as_sarif(findings: list[Finding], prefix: str = "") -> dict[str, Any]:
 
 def _rule(code: str) -> dict[str, Any]:
     severity, meaning, _ = CODES[code]
-    return {"id": code, "shortDescription": {"text": meaning}, "defaultConfiguration": {"level": severity}}
+    summary = meaning.partition("\n")[0]
+    return {"id": code, "shortDescription": {"text": summary}, "defaultConfiguration": {"level": severity}}
 
 
 def _result(finding: Finding, rule: int, prefix: str) -> dict[str, Any]:

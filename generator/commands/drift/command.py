@@ -23,6 +23,13 @@ def command(
 
     Exit 0: no drift. 1: drift. 2: a cluster could not be read; the others are still reported.
 
+    Git means what `gen render` would write from the working tree, with the folders under kustomize/ that it includes.
+    Folders that patch or generate objects need kustomize or kubectl on the PATH.
+
+    These are not drift: defaults; another spelling of a quantity; what Kueue and webhooks add; the containers and
+    volumes of Istio, Linkerd and Cloud Storage FUSE; an autoscaler's replicas, unless they are 0; `kubectl rollout
+    restart`; and the labels and annotations of Argo CD, Config Sync and GKE's controllers.
+
     \b
     Examples:
       gen drift

@@ -42,7 +42,8 @@ def entry(name: str) -> dict[str, Any] | None:
         for key, each in model.get("properties", {}).items()
         if key != "kind"
     ]
-    meaning = " ".join(dict.fromkeys(filter(None, (field.get("description"), model.get("description")))))
+    summary, *details = field.get("description", "").split("\n")
+    meaning = "\n".join([" ".join(dict.fromkeys(filter(None, (summary, model.get("description"))))), *details])
     return {"kind": "Field", **_described(path, field, required), "meaning": meaning, "fields": inner}
 
 
@@ -80,7 +81,7 @@ def _described(name: str, field: Schema, required: bool) -> dict[str, Any]:
         "type": _type(field),
         "required": required,
         "default": default if plain else None,
-        "meaning": field.get("description", ""),
+        "meaning": field.get("description", "").partition("\n")[0],
     }
 
 

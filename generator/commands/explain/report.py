@@ -1,6 +1,7 @@
 """`gen explain` as text."""
 
 import json
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,15 +34,23 @@ def as_text(subject: Data, paint: Paint) -> Iterator[str]:
 def entry_as_text(entry: Data, paint: Paint) -> Iterator[str]:
     """What the manual says of a code or a field."""
     if entry["kind"] == "Code":
-        yield from (paint(f"{entry['severity']}[{entry['name']}]", "bold"), f"  {entry['meaning']}")
+        yield paint(f"{entry['severity']}[{entry['name']}]", "bold")
+        yield _paragraphs(entry["meaning"])
         if entry["ignorable"]:
             yield f"  Where it is wrong, add to the spec: ignore: [{entry['name']}]"
         return
     yield paint(entry["name"], "bold") + (f"  ({_form(entry)})" if "." in entry["name"] else "")
-    yield from (f"  {line.strip()}".rstrip() for line in entry["meaning"].splitlines())
+    yield _paragraphs(entry["meaning"])
     if entry["fields"]:
         yield from ("", paint("Fields", "bold"))
         yield from _table([(each["name"], f"({_form(each)}) {each['meaning']}".strip()) for each in entry["fields"]])
+
+
+def _paragraphs(text: str) -> str:
+    wrapper = textwrap.TextWrapper(
+        100, initial_indent="  ", subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n\n".join(map(wrapper.fill, text.splitlines()))
 
 
 def _form(field: Data) -> str:

@@ -55,6 +55,17 @@ def command(
     Nothing in the file is run. What it leaves open becomes <<FILL: ...>>, and what is dropped or changed is said on
     standard error. Several files are read as one.
 
+    Scripts are followed as Bash would: variables, arrays, here-documents, functions, eval, source, scripts that they
+    start, branches, loops, the output of echo, printf, tr, cut, sed and envsubst, and what they give to kubectl apply.
+    A guard that only complains and exits is skipped. Your environment is not read. Other files are read only from the
+    script's Git repository or folder, or if they are on the command line. A script of more than about 20,000 steps or
+    500 launches is refused.
+
+    A Markdown page's shell blocks count as one script, and its YAML blocks as one manifest. Manifests may be YAML or
+    JSON, or templates with $NAME or {{NAME}}.
+
+    Exit 0: specs were printed. 2: the input cannot be read, or holds nothing to import.
+
     \b
     Examples:
       gen import run.sh > specs/llama.yaml

@@ -34,6 +34,10 @@ def command(
 ) -> None:
     """Print the logs of a run or server: of its first pod, or of the first that failed.
 
+    What looks like a token is masked. --follow survives a dropped connection, but does not go on to the next try. A run
+    of one pod keeps the logs of earlier tries, and a Server the last of each container, but a JobSet deletes its pods
+    when it restarts.
+
     \b
     Examples:
       gen logs llama -f

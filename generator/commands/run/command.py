@@ -47,6 +47,18 @@ def command(
 
     It starts this machine's programs, not the image's. Mounts and buckets become folders under .gen/.
 
+    A bucket is .gen/buckets/BUCKET, a claim .gen/claims/NAME, and /app the repository. A Secret is the file
+    .gen/secrets/NAME/KEY, or for `env` your own variable of that name. A ConfigMap is an empty folder. Paths are mapped
+    in the command, its arguments, its variables and mounted files, but not in the program's own source.
+
+    It follows maxRestarts, restartOn, timeout, stallAfter and gracePeriod; `kill -9` on a pod's process simulates a
+    lost node. If --pods divides the run's JAX devices, the processes share all of them, so the mesh still fits. Of
+    tasks, only the first starts. Each role gets a loopback address of its own, which needs Linux. Ctrl-C gives the pods
+    their gracePeriod, and a second one kills them.
+
+    Exit 0: success. 1: the run failed, the step does not fit or compile, or the specs have an error. 2: it could not
+    start. 128 plus the signal: it was stopped.
+
     \b
     Examples:
       gen run digits-train

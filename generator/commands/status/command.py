@@ -54,6 +54,19 @@ def command(
 ) -> None:
     """Show the state of runs and servers on the live clusters.
 
+    Progress is read from the last 500 log lines of a MaxText or MaxDiffusion run. Step time is the median of the last
+    ten steps, so the time left excludes saves and evaluations. A failure's cause is that of the first pod to die: its
+    exit code and termination log, or else the end of its log.
+
+    A pool's used chips are those of runs, of Servers, and of other jobs that Kueue has admitted to it. The rest of its
+    largest size is idle, whether or not those nodes exist.
+
+    --record takes only what Git lists or has listed: no copy made by hand, and no revision that this clone has not
+    seen. Comments in runs.yaml stay, as long as each record is on one line as gen wrote it.
+
+    Failed runs and errors of the applier give exit 0. Errors in the specs give 1, but the report and the records are
+    still made. A cluster that cannot be read gives 2.
+
     \b
     Examples:
       gen status

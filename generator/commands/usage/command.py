@@ -32,6 +32,14 @@ def command(
 
     It reads usage.csv, which `gen status --record` writes, and Git, but no cluster.
 
+    A share of a GPU counts as that fraction, all roles count, and tasks count as `parallel` pods throughout. On a CPU
+    pool, a pod pays for the share of a node that it requests, or for a whole node if it requests no CPU. A period costs
+    the pool's price when it was recorded, or today's if it had none.
+
+    A run that was stopped, paused or replaced counts up to the commit that took it off the list. That estimate misses
+    the applier's delay, and is too high if the run had just ended unrecorded. A run that still runs counts up to now.
+    --since and --until cut a run that spans them.
+
     \b
     Examples:
       gen usage --by owner --since 2026-03-01

@@ -21,6 +21,13 @@ def test_a_field_although_the_specs_have_errors(repo):
     assert (result.code, result.out.splitlines()[0]) == (0, "Server.mounts.cache.medium  (memory|disk; default disk)")
 
 
+def test_details_are_shown_for_one_field_and_left_out_of_lists(repo):
+    assert "GEN_PEER_WAIT" not in repo.gen("explain", "Workload").out
+    shown = repo.gen("explain", "Workload.watchdog").out
+    assert "GEN_PEER_WAIT" in shown
+    assert max(map(len, shown.splitlines())) <= 100
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.slow
 def test_each_field_of_a_kind_is_listed_and_can_be_asked_for(repo, kind):
