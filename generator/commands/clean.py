@@ -51,8 +51,20 @@ def command(
             remove_documents(built.project.root, gone)
         for document in gone:
             print(f"{printable(document.source.file)}: {document.name}: {'to delete' if dry_run else 'deleted'}")
+        _report_exceptions(built, gone)
         if not dry_run:
             say_next(built.project.root)
+
+
+def _report_exceptions(built: Build, gone: list[Document]) -> None:
+    """The Team's file is not edited: it has other reviewers, whose approval the deletion would then need."""
+    deleted, freed, in_use = set(map(id, gone)), set[str](), {each.name for each in built.project.documents["Server"]}
+    for draft in built.reconciler.drafts:
+        (freed if id(draft.origin.document) in deleted else in_use).update((draft.name, draft.workload))
+    for team in built.fleet.teams.by_name.values():
+        if names := [name for name in team.spec.exceptions if name in freed and name not in in_use]:
+            place = printable(str(team.origin.position(("exceptions", names[0]))))
+            say(f"{place}: ask its owner to remove {some(names, 8)} from exceptions; a new spec could reuse the name")
 
 
 def _ended(built: Build, planner: EditPlanner, chosen: list[Draft]) -> dict[int, list[Draft]]:

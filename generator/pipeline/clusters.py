@@ -9,6 +9,7 @@ from generator.features.queues.kueue import queue_objects
 from generator.features.queues.pool_lists import Orders, flavor_orders
 from generator.features.serving.adapter import adapter_objects
 from generator.features.sync import sync_objects
+from generator.features.sync.checks import tool_change
 from generator.kube.folders import header_of, index, object_files, with_index
 from generator.kube.manifest import Manifest
 from generator.kube.workload import objects_in
@@ -46,6 +47,8 @@ def render_clusters(
             files |= _folder(cluster, "infra", [(origin, connector_objects(cluster, objects_in(before)))], renderer)
             renderer.findings.report(origin, immutable_edits(cluster, before, files))
         if sync := project.config.sync:
+            for place, problem in tool_change(cluster, sync, base, project.config_document.origin):
+                renderer.findings.report(place, [problem])
             objects, patches = sync_objects(cluster, sync)
             files |= _folder(cluster, "sync", [(origin, objects)], renderer)
             files |= {f"{home}/sync/{name}": (top + dump(patch)).encode() for name, patch in patches.items()}

@@ -15,6 +15,7 @@ NODE_POOL = GKE + "gke-nodepool"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 SPOT = GKE + "gke-spot"
 RESERVATION = GKE + "reservation-name"
+FLEX_START = GKE + "gke-flex-start"
 PLACEMENT_POLICY = GKE + "placement-policy-name"
 _ZONE = "topology.kubernetes.io/zone"
 _MAX_SLICES = 2000
@@ -111,7 +112,7 @@ def _labels(pool: Pool) -> Iterator[tuple[str, str]]:
     if spec.reservation:
         yield RESERVATION, spec.reservation
     if spec.flex_start:
-        yield GKE + "gke-flex-start", "true"
+        yield FLEX_START, "true"
 
 
 def _exclusions(pool: Pool, pools: list[Pool]) -> tuple[Requirement, ...]:

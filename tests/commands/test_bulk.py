@@ -115,3 +115,11 @@ def test_clean_keeps_what_an_after_with_a_lookup_may_name(repo):
     for name in ("prep-1", "prep-2", "prep", "other"):
         repo.record(name)
     assert [line.split(": ")[1] for line in repo.gen("clean").out.splitlines()] == ["other", "prep"]
+
+
+def test_clean_reports_the_exceptions_that_it_leaves_behind(live):
+    team = "kind: Team\nname: ml\nfolders: [specs/ml]\nexceptions:\n  b: [maxChips]\n  a: [maxChips]\n"
+    live.write("specs/team.yaml", team)
+    live.record("a")
+    assert "specs/team.yaml:6:3: ask its owner to remove a from exceptions" in live.gen("clean").err
+    assert live.read("specs/team.yaml") == team

@@ -108,3 +108,27 @@ def test_a_branch_that_names_itself_counts_only_with_the_runs_that_it_inherited(
     live.render("--base", "none")
     live.commit()
     assert codes(live) == {"sync-change", "in-use"}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [("gen.yaml", ".git}", ".git, tool: configsync}"), ("specs/cluster.yaml", "pools:", "sync: configsync\npools:")],
+)
+def test_another_applier_gets_a_warning_while_something_is_listed(repo, file, old, new):
+    def warnings():
+        return [
+            (each["file"], each["message"].split(",")[0]) for each in repo.findings() if each["code"] == "sync-change"
+        ]
+
+    repo.launch()
+    repo.edit(file, old, new)
+    assert warnings() == []
+    repo.git("checkout", file)
+    repo.workload("a")
+    repo.launch()
+    repo.edit(file, old, new)
+    assert warnings() == [(file, "east moves to Config Sync")]
+    repo.launch()
+    assert warnings() == []
+    repo.edit(file, new, old)
+    assert warnings() == [(file, "east moves to Argo CD")]

@@ -98,6 +98,24 @@ def test_a_run_that_is_paused_while_it_waits_does_not_start(live):
     assert live.listed() == ["b"]
 
 
+def test_a_plan_shows_that_a_waiting_run_is_paused_or_resumed(live):
+    live.workload("b", "after: a\nvariants: {x: {}, y: {}}")
+    live.launch()
+    for verb in ("pause", "resume"):
+        do(live, verb, "b-x")
+        assert planned(live) == [("b-x", verb)]
+        assert "b-x on east: waits for a" in do(live, "plan").out
+        live.launch()
+        assert planned(live) == []
+
+
+@pytest.mark.parametrize("words", ["pause web", "resume web", "pause w*", "archive web --stop"])
+def test_a_server_is_stopped_in_its_spec(live, words):
+    live.server("web")
+    result = live.gen(*words.split())
+    assert (result.code, "set stopped: true in specs/web.yaml" in result.err) == (2, True)
+
+
 def test_a_pattern_pauses_some_points_of_a_sweep(repo):
     repo.workload("tune", "sweep: {lr: [a1, a2, b1]}\nenv: {LR: '${{ sweep.lr }}'}")
     repo.launch()

@@ -180,6 +180,7 @@ LINES = [
     ("env:\n- {name: A, value: b}", 1, "value", "env: {NAME: value"),
     ("mounts: {/data: gs://data}", 1, "value", "{/data: {bucket: NAME}}"),
     ("args:\n- a\n- b: 1", 3, "value", "item 2 of args must be text"),
+    ("tasks: 5", 1, "value", "tasks must be a map, but is a single value"),
     ("tolerations: []", 1, "unknown-field", "under podPatch.spec"),
     ("script:\n  cd /app\n  python a.py", 1, "script-lines", "script: |"),
     ("script: >\n  python a.py \\\n  --fast", 1, "script-lines", "script: |"),

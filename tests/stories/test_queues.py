@@ -93,6 +93,7 @@ def test_a_run_takes_the_first_pool_with_room_and_may_come_back_on_another(repo,
     cluster.wait_for(lambda: flavor_of(cluster, "either") == "cheap", "the move")
     if pods > 1:  # The remedy in the hint of pool-switch.
         cluster.wait_for(lambda: not cluster.get(JOBSETS, "either")["spec"]["suspend"], "the resumption")
+        cluster.wait_for(lambda: "kubectl delete jobs -n default" in cluster.gen("status").out, "the diagnosis")
         cluster.plane.kubectl("delete", "jobs", "-n", "default", "-l", "jobset.sigs.k8s.io/jobset-name=either")
     second = cluster.running("either", pods, other_than=first)
     assert all("cheap" in pod["spec"]["nodeName"] for pod in second)

@@ -44,7 +44,7 @@ def selected_runs(
             raise typer.Exit(1)
         rendered = rendered_base(built.base)
         unrendered = unrendered_runs(built.base, *rendered) if rendered else {}
-        planner = EditPlanner(built.reconciler, built.base, built.records, unrendered)
+        planner = EditPlanner(built, unrendered)
         drafts = {id(draft): draft for name in names for draft in planner.named(name, cluster)}
         yield built, planner, list(drafts.values()) if names else planner.on_cluster(cluster)
 

@@ -4,10 +4,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from generator.diagnostics import Failure, Problem, some, suggest
-from generator.lifecycle.base import Base, FrozenRun
-from generator.lifecycle.reconcile import Reconciler
-from generator.lifecycle.records import Records
+from generator.lifecycle.base import FrozenRun
 from generator.lifecycle.rules import catch_up, next_state
+from generator.pipeline import Build
 from generator.resolve.drafts import Draft
 
 
@@ -18,13 +17,12 @@ class SpecEdit(NamedTuple):
 
 
 class EditPlanner:
-    def __init__(
-        self, reconciler: Reconciler, base: Base, records: Records, unrendered: dict[str, list[FrozenRun]]
-    ) -> None:
+    def __init__(self, built: Build, unrendered: dict[str, list[FrozenRun]]) -> None:
         """`unrendered` are merged, and count as launched."""
-        self._reconciler = reconciler
-        self._base = base
-        self._records = records
+        self._reconciler = built.reconciler
+        self._base = base = built.base
+        self._records = records = built.records
+        self._servers = built.project.documents["Server"]
         self._used: dict[str, dict[str, int]] = {}
         """The highest revision that cannot be launched any more, by run and cluster."""
         for cluster, run, revision in sorted(base.records | records):
@@ -43,6 +41,8 @@ class EditPlanner:
         if not set(name).isdisjoint("*?["):
             return self._matching(name, cluster)
         found = [draft for draft in drafts if draft.name == name] or [d for d in drafts if d.workload == name]
+        if not found:
+            self._refuse_servers(name)
         if not found and name in self._base.frozen and not any(name in e for e in self._base.fork.entries.values()):
             raise Failure(f"{self._base.name} has launched {name}, which this branch lacks", catch_up(self._base))
         if not found and name in self._used:
@@ -67,8 +67,14 @@ class EditPlanner:
         drafts = self.on_cluster(cluster)
         found = [draft for draft in drafts if fnmatchcase(draft.name, pattern) or fnmatchcase(draft.workload, pattern)]
         if not found:
+            self._refuse_servers(pattern)
             raise Failure(f"no run matches {pattern}" + (f" on {cluster}" if cluster else ""), "gen status lists them.")
         return found
+
+    def _refuse_servers(self, pattern: str) -> None:
+        if server := next((each for each in self._servers if fnmatchcase(each.name, pattern)), None):
+            hint = f"To stop it, set stopped: true in {server.source.file}. Remove that to start it again."
+            raise Failure(f"{server.name} is a Server, and this command is for runs", hint)
 
     def rerun(self, draft: Draft) -> SpecEdit:
         """A revision that the base has not seen is new enough. Without a base, none is known to be."""

@@ -18,7 +18,11 @@ def make_plan(built: Build) -> Plan:
     base, folders = built.base, by_folder(built.files)
     edited = base.edited()
     by_hand = list(stops_by_hand(built))
-    runs = [*run_changes(built, folders), *kept_runs(built, edited), *(c for c in by_hand if isinstance(c, RunChange))]
+    runs = [
+        *run_changes(built, folders, edited),
+        *kept_runs(built, edited),
+        *(c for c in by_hand if isinstance(c, RunChange)),
+    ]
     servers = [*server_changes(built, folders, edited), *(c for c in by_hand if isinstance(c, ServerChange))]
     runs = list(with_estimates(built, runs))
     files = base.folders | folders

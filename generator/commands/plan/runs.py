@@ -9,6 +9,7 @@ from generator.commands.plan.values import differences, values_of
 from generator.diagnostics import Problem, some
 from generator.kube.workload import objects_in
 from generator.lifecycle.base import FrozenRun
+from generator.lifecycle.changes import drafts_in
 from generator.lifecycle.ledger import ListEntry
 from generator.lifecycle.priority import priority_in
 from generator.lifecycle.slots import Slot
@@ -19,14 +20,20 @@ from generator.spec.layout import Files, run_folder
 _MOVED = "its next revision runs elsewhere"
 
 
-def run_changes(built: Build, folders: dict[str, Files]) -> Iterator[RunChange]:
-    """`folders` holds the new files."""
+def run_changes(built: Build, folders: dict[str, Files], edited: Files) -> Iterator[RunChange]:
+    """`folders` holds the new files, and `edited` the changed inputs as they were before the branch."""
     base = built.base
+    # The entry of a waiting run does not say whether it is paused.
+    was_paused = {(each.name, each.digest): each.life.paused for each in drafts_in(edited if base.waiting else {})}
     for (cluster, name), slot in built.slots.items():
         before = base.entries.get(cluster, {}).get(name)
         seen = base.fork.entries.get(cluster, {}).get(name)
         # What only the base has changed stays as the base has it.
         if slot.entry in (before, seen) and not (slot.is_unrendered and slot.priority):
+            draft = slot.draft if slot.entry.state is RunState.WAITING else None
+            if draft and was_paused.get((name, draft.digest), draft.life.paused) != draft.life.paused:
+                action: RunAction = "pause" if draft.life.paused else "resume"
+                yield _change(action, cluster, slot.entry)._replace(waits_for=slot.waits_for)
             continue
         if (repeating := base.scheduled.get((cluster, name))) and repeating.state.is_applied:
             yield _rescheduled(built, slot, repeating, folders.get(run_folder(cluster, name), {}))
@@ -111,7 +118,8 @@ def _starting(built: Build, slot: Slot, former: FrozenRun | None, files: Files) 
             output=compare_outputs(old, new),
         )
     if slot.entry.state is RunState.WAITING:
-        return change._replace(action="wait", waits_for=slot.waits_for)
+        reason = "paused" if slot.draft and slot.draft.life.paused else ""
+        return change._replace(action="wait", waits_for=slot.waits_for, reason=reason)
     if slot.entry.state is RunState.PAUSED:
         action: RunAction = "replace" if change.action == "replace" else "pause"
         return change._replace(action=action, reason="paused, so it does not start yet")
@@ -124,6 +132,6 @@ def _warn_of_overlap(built: Build, slot: Slot, change: RunChange) -> None:
         message = f"revisions {change.previous} and {change.revision} of {change.run} may both write to {paths}"
         hint = (
             "An applier can start the new one minutes before it prunes the old.\n"
-            f"To part them, merge `gen archive {change.run} --stop` first, or put ${{{{ revision }}}} in the path."
+            f"To prevent that, merge `gen archive {change.run} --stop` first, or put ${{{{ revision }}}} in the path."
         )
         built.findings.report(slot.origin, [Problem("shared-output", ("revision",), message, hint)])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from generator.commands.status.appliers import Applier, read_appliers
-from generator.commands.status.pods import INDEX_LABEL
+from generator.commands.status.pods import INDEX_LABEL, JOBSET_LABEL
 from generator.commands.status.queues import QueueView
 from generator.commands.status.runs import RunPhase, admitted_at, has_tasks, run_state
 from generator.commands.status.schedules import active_job, schedule_state
@@ -20,7 +20,6 @@ from generator.spec.layout import CLUSTER_LABEL, REVISION_LABEL, RUN_LABEL, SERV
 
 RUN_KINDS = (objects.JOB, objects.JOBSET)
 SERVER_KINDS = (objects.DEPLOYMENT, objects.LEADER_WORKER_SET)
-JOBSET_LABEL = "jobset.sigs.k8s.io/jobset-name"
 # Names in one label selector, so that its URL stays short.
 NAMES_PER_REQUEST = 50
 

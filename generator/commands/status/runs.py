@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from generator.commands.common.tables import duration
-from generator.commands.status.pods import failed_first, why_waiting
-from generator.commands.status.queues import QueueView, slow_starts
-from generator.kube.objects import Json, condition, dig, label, summary
+from generator.commands.status.pods import JOBSET_LABEL, ROLE_LABEL, failed_first, why_waiting
+from generator.commands.status.queues import QueueView, slow_starts, tolerated_pools
+from generator.kube.objects import Json, condition, dig, label, map_at, summary
 from generator.kube.workload import roles_of
+from generator.resolve.pools import FLEX_START, RESERVATION, SPOT
 from generator.spec.layout import QUEUE_LABEL
 
+_CAPACITY_LABELS = (SPOT, RESERVATION, FLEX_START)
 _TIMED_OUT = "DeadlineExceeded"
 
 
@@ -45,9 +47,24 @@ def run_state(
         return RunPhase("running", since, tasks, restarts, ready, size)
     if ready >= size:
         return RunPhase("running", since, "", restarts, ready, size)
-    obstacle = why_waiting(pods) if pods else "no pod has been made yet"
+    obstacle = _stuck_between_pools(run, pods) or why_waiting(pods) if pods else "no pod has been made yet"
     reason = "; ".join(filter(None, (obstacle, slow_starts(workload or {}))))
     return RunPhase("starting", since, reason, restarts, ready, size)
+
+
+def _stuck_between_pools(run: Json, pods: list[Json]) -> str:
+    """JobSet 0.12 merges the nodeSelector that Kueue writes into a Job's old one (kubernetes-sigs/jobset#1294)."""
+    selectors = {role.name: map_at(role.pod, "nodeSelector") for role in roles_of(run) if role.name}
+    for pod in pods:
+        spec, wanted = map_at(pod, "spec"), selectors.get(label(pod, ROLE_LABEL), {})
+        stale = [key for key in map_at(spec, "nodeSelector") if key in _CAPACITY_LABELS and key not in wanted]
+        if wanted and stale and condition(pod, "PodScheduled", "False") and len(tolerated_pools(spec)) > 1:
+            jobs = f"-n {run['metadata']['namespace']} -l {JOBSET_LABEL}={run['metadata']['name']}"
+            return (
+                f"stuck: Kueue moved it to another pool, but its pods still select {stale[0]}. "
+                f"To fix that, with no restart counted: kubectl delete jobs {jobs}"
+            )
+    return ""
 
 
 def admitted_at(workload: Json | None) -> str | None:

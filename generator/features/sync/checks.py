@@ -5,10 +5,15 @@ import posixpath
 from collections.abc import Iterator
 
 from generator.diagnostics import Problem
+from generator.features.sync import tool_of
 from generator.lifecycle.base import Base
 from generator.lifecycle.git import normal_url
+from generator.resolve.model import Cluster
 from generator.spec.config import Sync
 from generator.spec.layout import CONFIG, RENDERED
+from generator.spec.load.document import Origin
+
+_APPLIERS = {"argocd": ("Argo CD", "Application"), "configsync": ("Config Sync", "RootSync")}
 
 
 def sync_problems(sync: Sync | None, base: Base) -> Iterator[Problem]:
@@ -22,6 +27,25 @@ def sync_problems(sync: Sync | None, base: Base) -> Iterator[Problem]:
         message = f"the applier would read {read}/, but {CONFIG} is {place} of the Git repository"
         hint = f"Write path: {json.dumps(here, ensure_ascii=False)} under sync, and apply sync/ again."
         yield Problem("sync-path", ("sync", "path"), message, hint)
+
+
+def tool_change(cluster: Cluster, sync: Sync, base: Base, config: Origin) -> Iterator[tuple[Origin, Problem]]:
+    """An applier prunes only what it has applied, and `argocd app delete` deletes all of that."""
+    folder, fork = f"{RENDERED}/{cluster.name}/sync", base.fork
+    before = b"".join(fork.files_of(folder).values())
+    old = next((tool for tool, (_, kind) in _APPLIERS.items() if f"\nkind: {kind}\n".encode() in before), None)
+    entries = (*base.entries.get(cluster.name, {}).values(), *base.servers.get(cluster.name, {}).values())
+    if old is None or old == (new := tool_of(cluster, sync)) or not any(each.state.is_applied for each in entries):
+        return
+    (old_name, old_kind), new_name = _APPLIERS[old], _APPLIERS[new][0]
+    message = f"{cluster.name} moves to {new_name}, but {old_name} applies its runs and Servers until it is removed"
+    hint = (
+        f"Merge this alone, delete each {old_kind} of gen's with kubectl, and apply {folder}/. "
+        "Merge nothing else in between: no tool would prune a run that leaves the list."
+    ) + ("\nargocd app delete, without --cascade=false, would end every run." if old == "argocd" else "")
+    is_in_config = not cluster.spec.sync and fork.sync and fork.sync.tool != sync.tool
+    origin, path = (config, ("sync", "tool")) if is_in_config else (cluster.origin, ("sync",))
+    yield origin, Problem("sync-change", path, message, hint)
 
 
 def _migration(sync: Sync | None, base: Base) -> Iterator[Problem]:

@@ -34,6 +34,7 @@ _EXAMPLES: dict[str | int, str] = {
     "sharing": "sharing: {strategy: time-sharing, clients: 2}",
     "sidecars": "sidecars: {NAME: {image: IMAGE}}",
     "sweep": "sweep: {lr: [1e-4, 3e-4]}",
+    "tasks": "tasks: {count: 5, parallel: 2}",
     "variants": "variants: {small: {slices: 1}, large: {slices: 4}}",
 }
 # A field, and what other tools call it.

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from generator.diagnostics import Path, Problem, Refusal, nearest
+from generator.diagnostics import Path, Problem, Refusal, nearest, some
 from generator.spec.base import LIST, MAP, TEXT
 from generator.spec.load.hints import fields_of, shape_hint, unknown_field
 from generator.spec.load.parse import BLANK
@@ -68,7 +68,8 @@ def _problem(model: type[BaseModel], detail: Any) -> Problem:
     if kind in _EXPECTED or kind == "union_tag_invalid":
         forms = " or ".join(_form(tag) for tag in _TAGS if tag in context.get("expected_tags", ""))
         message = f"{field} must be {forms or _EXPECTED[kind]}, but is {_shape(given)}"
-        return Problem("value", path, message, shape_hint(path, kind, given))
+        fields = f"Its fields are {some(fields_of(model, path), 8)}." if kind == "model_type" else ""
+        return Problem("value", path, message, shape_hint(path, kind, given) or fields)
     if kind in ("greater_than_equal", "less_than_equal"):
         bound = f"at least {context['ge']}" if "ge" in context else f"at most {context['le']:,}"
         return Problem("value", path, f"{field} must be {bound}")
@@ -90,4 +91,4 @@ def _form(tag: str) -> str:
 def _shape(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a map" if isinstance(value, dict) else "a list"
-    return "text" if isinstance(value, str) and value else "empty"
+    return "a single value" if isinstance(value, str) and value else "empty"

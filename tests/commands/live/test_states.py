@@ -4,6 +4,7 @@ import pytest
 
 from generator.commands.status.runs import run_state
 from generator.commands.status.servers import server_state
+from generator.features.pods.scheduling import POOL_TAINT
 
 QUEUED = {"labels": {"kueue.x-k8s.io/queue-name": "q"}}
 
@@ -180,3 +181,22 @@ UP = {"replicas": 2, "readyReplicas": 2, "updatedReplicas": 2}
 def test_a_server(kind, replicas, status, pods, state, reason):
     server = {"kind": kind, "metadata": {"generation": 2}, "spec": {"replicas": replicas}, "status": status}
     assert server_state(server, pods)[:2] == (state, reason)
+
+
+SPOT, RESERVED = {"cloud.google.com/gke-spot": "true"}, {"cloud.google.com/reservation-name": "ours"}
+
+
+@pytest.mark.parametrize(
+    ("selector", "is_stuck"),
+    [(SPOT | RESERVED, True), (SPOT, False), (SPOT | {"cloud.google.com/gke-nodepool": "cheap-0"}, False)],
+)
+def test_a_run_that_kept_the_selector_of_its_former_pool_is_told_the_way_out(selector, is_stuck):
+    run = jobset({}) | {"metadata": {"name": "a-r2", "namespace": "team"}}
+    run["spec"]["replicatedJobs"][0]["template"]["spec"]["template"] = {"spec": {"nodeSelector": SPOT}}
+    pending = pod("p", **conditions(("PodScheduled", "False", "Unschedulable", "0/8 nodes")))
+    pending["metadata"]["labels"]["jobset.sigs.k8s.io/replicatedjob-name"] = "slice"
+    tolerations = [{"key": POOL_TAINT, "value": pool} for pool in ("reserved", "cheap")]
+    pending["spec"] = {"nodeSelector": selector, "tolerations": tolerations}
+    found = run_state(run, {}, [pending])
+    way_out = "kubectl delete jobs -n team -l jobset.sigs.k8s.io/jobset-name=a-r2"
+    assert (found.state, way_out in found.reason, "0/8 nodes" in found.reason) == ("starting", is_stuck, not is_stuck)
