@@ -1,4 +1,4 @@
-"""Beside PyPI's xpk: no flag is passed over, and its JobSet is kept except where docs/xpk.md says otherwise."""
+"""Beside PyPI's xpk: no flag is passed over, and its JobSet is kept except where the docs say otherwise."""
 
 import re
 import shlex
@@ -16,6 +16,7 @@ from tests.commands.import_.importing import imported, repository
 from tests.support.repo import PROJECT
 
 DOC = (PROJECT / "docs/xpk.md").read_text()
+DIFFERENCES = (PROJECT / "docs/differences.md").read_text().partition("## How the JobSet differs")[2]
 PLACE = ["--cluster=lab", "--project=example-project", "--zone=us-east5-b"]
 PROGRAM = [
     *("--workload=job", "--docker-image=example.com/train:1", "--env=A=two words", "--command"),
@@ -90,7 +91,7 @@ def jobsets(request, xpk, tmp_path):
 
 def documented(call):
     """The fields that the docs' table lists for this call."""
-    rows = re.findall(r"(?m)^\| (.*?) \|", DOC.partition("## How the JobSet differs")[2].partition("\n## ")[0])
+    rows = re.findall(r"(?m)^\| (.*?) \|", DIFFERENCES)
     scopes = {row: [calls for word, calls in ONLY_FOR.items() if word in row.partition("`")[0]] for row in rows}
     rows = [row for row, scope in scopes.items() if not scope or any(call in calls for calls in scope)]
     return re.findall("`(.*?)`", " ".join(rows))

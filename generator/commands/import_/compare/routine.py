@@ -1,4 +1,4 @@
-"""The differences that get no warning of their own. docs/xpk.md lists them."""
+"""The differences that get no warning of their own. docs/differences.md lists them."""
 
 import re
 from itertools import pairwise
