@@ -3,10 +3,18 @@
 from typing import Any
 
 from generator.diagnostics import Path, Problem
+from generator.spec.base import camel
 from generator.spec.load.document import Data
 from generator.spec.load.parse import BLANK
+from generator.spec.template import TemplateSpec
+from generator.spec.values import Excludes
 
-_EXCLUSIVE = (("command", "script"), ("replicas", "autoscale"))
+_EXCLUSIVE = [
+    (marker.other, camel(name))
+    for name, field in TemplateSpec.model_fields.items()
+    for marker in field.metadata
+    if isinstance(marker, Excludes)
+]
 
 
 def merge(inherited: Data, own: Data, problems: list[Problem], path: Path = ()) -> Data:

@@ -4,12 +4,13 @@ The field is left out, which is safe only where no other check would miss it and
 """
 
 from generator.diagnostics import Path, Problem
+from generator.spec.base import fields_marked
 from generator.spec.load.document import Data
+from generator.spec.template import TemplateSpec
+from generator.spec.values import INDEPENDENT, INDEPENDENT_IN_PLAIN_RUNS
 
-_INERT = {"description", "ignore", "imagePullSecrets", "labels", "annotations"}
-_INERT |= {"maxRestarts", "restartOn", "priority", "timeout"}
-# A podPatch, an engine or an autoscaler may count on these.
-_INERT_IN_PLAIN_RUNS = {"env", "mounts", "resources", "fuseResources", "gracePeriod"}
+_ALWAYS = fields_marked(INDEPENDENT, TemplateSpec)
+_IN_PLAIN_RUNS = _ALWAYS | fields_marked(INDEPENDENT_IN_PLAIN_RUNS, TemplateSpec)
 
 
 def salvaged(data: Data, problems: list[Problem], failed_lookups: list[Path]) -> Data | None:
@@ -17,12 +18,12 @@ def salvaged(data: Data, problems: list[Problem], failed_lookups: list[Path]) ->
     if data.get("kind") not in ("Workload", "Server"):
         return None
     is_plain = data["kind"] == "Workload" and data.keys().isdisjoint(("podPatch", "pathways"))
-    inert = _INERT | _INERT_IN_PLAIN_RUNS if is_plain else _INERT
+    independent = _IN_PLAIN_RUNS if is_plain else _ALWAYS
     rest = dict(data)
     # An unknown field is as harmless as the one that it stands for.
-    unknown = {each.path for each in problems if each.is_unrelated or each.meant in inert}
+    unknown = {each.path for each in problems if each.is_unrelated or each.meant in independent}
     for path in (*(each.path for each in problems), *failed_lookups):
-        if not path or not (path[0] in inert or path[:1] in unknown):
+        if not path or not (path[0] in independent or path[:1] in unknown):
             return None
         field, value = str(path[0]), rest.get(str(path[0]))
         if len(path) > 1 and isinstance(value, dict):

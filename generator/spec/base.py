@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Fiel
 from generator.diagnostics import Refusal, suggest
 from generator.diagnostics.codes import CODES
 from generator.spec.names import Name
-from generator.spec.values import NotFrozen
+from generator.spec.values import Independent, NotFrozen
 
 
 def camel(name: str) -> str:
@@ -19,6 +19,13 @@ class Model(BaseModel):
     # The first line of a field's description is its summary in lists. Each further line is a paragraph of detail.
     # A validator is built at first use, so that a command pays only for the kinds that it meets.
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=camel, defer_build=True)
+
+
+def fields_marked(marker: object, *models: type[Model]) -> frozenset[str]:
+    """Their names in a spec."""
+    return frozenset(
+        camel(name) for model in models for name, field in model.model_fields.items() if marker in field.metadata
+    )
 
 
 def _shape(value: Any) -> str:
@@ -51,5 +58,7 @@ Ignored = Annotated[
 
 class Spec(Model):
     name: NotFrozen[Name] = Field(description="Lower-case letters, digits and hyphens.")
-    description: NotFrozen[str] = Field("", description="For readers of the spec; it changes nothing that is rendered.")
-    ignore: NotFrozen[Ignored] = ()
+    description: Independent[NotFrozen[str]] = Field(
+        "", description="For readers of the spec; it changes nothing that is rendered."
+    )
+    ignore: Independent[NotFrozen[Ignored]] = ()

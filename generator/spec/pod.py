@@ -17,7 +17,10 @@ from generator.spec.values import (
     AnyCaseText,
     Cpus,
     DurationOrZero,
+    Excludes,
     Flag,
+    Independent,
+    IndependentInPlainRuns,
     NotFrozen,
     Port,
     Positive,
@@ -77,7 +80,7 @@ class Program(Model):
         None, description="When the node pulls the image. Default: IfNotPresent, but Always for the tag latest."
     )
     command: Command | None = Field(None, description="A list, or a string split into words. No shell reads it.")
-    script: str | None = Field(
+    script: Annotated[str | None, Excludes("command")] = Field(
         None,
         description='Bash that stops at its first failure; args arrive as "$@".\n'
         "A failure inside a pipe counts too, and its exit code is kept. After SIGTERM no further step starts, and "
@@ -88,11 +91,15 @@ class Program(Model):
         description="A list, or a map: `steps: 150` gives steps=150, `--flag:` gives --flag, and `--flag: [a, b]` "
         "gives three words.",
     )
-    env: dict[EnvName, EnvValue] = Field(
+    env: IndependentInPlainRuns[dict[EnvName, EnvValue]] = Field(
         default_factory=dict, description="Text, `{secret, key}`, `{configMap, key}` or `{field}`, by name."
     )
-    mounts: dict[MountPath, Mount] = Field(default_factory=dict, description="What to mount, by path.")
-    resources: Resources | None = Field(None, description="CPU, memory and disk of the container.")
+    mounts: IndependentInPlainRuns[dict[MountPath, Mount]] = Field(
+        default_factory=dict, description="What to mount, by path."
+    )
+    resources: IndependentInPlainRuns[Resources | None] = Field(
+        None, description="CPU, memory and disk of the container."
+    )
     launcher: Flag | None = Field(
         None,
         description="Whether the image is one of gen's runtime images, or built over one. Default: true where its "
@@ -172,12 +179,18 @@ class PodSpec(Program, Where, Spec):
     owner: RunWide[NotFrozen[LabelValue | None]] = Field(
         None, description="Who is responsible for it; a label on its pods."
     )
-    labels: dict[LabelKey, Annotated[LabelValue, OR_BLANK]] = Field(default_factory=dict, description="For the pods.")
-    annotations: dict[LabelKey, Text] = Field(default_factory=dict, description="For the pods.")
-    image_pull_secrets: tuple[ObjectName, ...] = Field((), description="Secrets that give access to the image.")
-    grace_period: DurationOrZero | None = Field(None, description="Time from SIGTERM to SIGKILL. Default 30s.")
+    labels: Independent[dict[LabelKey, Annotated[LabelValue, OR_BLANK]]] = Field(
+        default_factory=dict, description="For the pods."
+    )
+    annotations: Independent[dict[LabelKey, Text]] = Field(default_factory=dict, description="For the pods.")
+    image_pull_secrets: Independent[tuple[ObjectName, ...]] = Field(
+        (), description="Secrets that give access to the image."
+    )
+    grace_period: IndependentInPlainRuns[DurationOrZero | None] = Field(
+        None, description="Time from SIGTERM to SIGKILL. Default 30s."
+    )
     host_network: Flag = Field(False, description="Use the node's network, which bypasses Workload Identity.")
-    fuse_resources: Resources | None = Field(
+    fuse_resources: IndependentInPlainRuns[Resources | None] = Field(
         None,
         description="CPU, memory and disk of the Cloud Storage FUSE sidecar.\n"
         "`cpu` is a request; `memory` and `ephemeralStorage` are limits too, and the file cache counts against "

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from generator.spec.autoscale import Autoscale
-from generator.spec.base import OR_EMPTY, Model, camel
+from generator.spec.base import OR_EMPTY, Model, fields_marked
 from generator.spec.cluster import Extras
 from generator.spec.command import Args, Command
 from generator.spec.env import EnvValue
 from generator.spec.expose import Expose
 from generator.spec.names import EnvName, PortName, ServiceName, rule
 from generator.spec.pod import PodSpec, Resources
-from generator.spec.values import LOWER, RUN_WIDE, Count, Duration, DurationOrZero, Flag, Port, RunWide
+from generator.spec.values import LOWER, RUN_WIDE, Count, Duration, DurationOrZero, Excludes, Flag, Port, RunWide
 
 UrlPath = Annotated[str, AfterValidator(rule("value", "a URL's path", r"/[!-~]*", 1024, "a path that starts with /"))]
 
@@ -78,7 +78,7 @@ class ServerSpec(PodSpec):
         "PyTorch server, known by its `--flags`, exports no metrics and is not scraped.",
     )
     replicas: Count | None = Field(None, description="A fixed number of replicas. Default 1.")
-    autoscale: Autoscale | None = Field(
+    autoscale: Annotated[Autoscale | None, Excludes("replicas")] = Field(
         None,
         description="Scale on metrics, instead of `replicas`.\n"
         "The rendered objects have no `replicas`, so a sync does not undo the autoscaler.",
@@ -154,8 +154,4 @@ class ServerSpec(PodSpec):
         return (1, 1) if self.replicas is None else (self.replicas, self.replicas)
 
 
-NOT_IN_A_CANARY = frozenset(
-    camel(name)
-    for name, field in ServerSpec.model_fields.items()
-    if RUN_WIDE in field.metadata or name in ("kind", "name")
-)
+NOT_IN_A_CANARY = fields_marked(RUN_WIDE, ServerSpec) | {"kind", "name"}

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
@@ -169,3 +169,15 @@ Folder = Annotated[str, AfterValidator(_folder)]
 RUN_WIDE = object()
 RunWide = Annotated[T, RUN_WIDE]
 """Declares that a field holds for a whole run or Server, so that a role or a canary cannot override it."""
+
+INDEPENDENT, INDEPENDENT_IN_PLAIN_RUNS = object(), object()
+Independent = Annotated[T, INDEPENDENT]
+"""Declares that no check misses this field, so that after a fault in it the rest of the spec is still checked."""
+IndependentInPlainRuns = Annotated[T, INDEPENDENT_IN_PLAIN_RUNS]
+"""The same, for a field that a podPatch, Pathways, an engine or an autoscaler may count on."""
+
+
+class Excludes(NamedTuple):
+    """Declares that a field cannot be set beside another."""
+
+    other: str

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from generator.spec.base import BY_SHAPE, LIST, MAP, OR_EMPTY, Model, camel
+from generator.spec.base import BY_SHAPE, LIST, MAP, OR_EMPTY, Model, camel, fields_marked
 from generator.spec.code import CodeSpec
 from generator.spec.cron import cron_schedule
 from generator.spec.names import Name, PortName, VarName, rule
@@ -16,6 +16,7 @@ from generator.spec.values import (
     Duration,
     ExitCodes,
     Flag,
+    Independent,
     NotFrozen,
     Port,
     Positive,
@@ -128,17 +129,19 @@ class WorkloadSpec(RoleNames, Family, Life, PodSpec, RunWhere):
     """A Job or JobSet that runs to its end."""
 
     kind: NotFrozen[Literal["Workload"]]
-    priority: RunWide[Annotated[Priority, LOWER]] = Field(
+    priority: Independent[RunWide[Annotated[Priority, LOWER]]] = Field(
         "medium",
         description="Its place in the queue. On the spec of a launched run in a Queue, an edit restarts nothing.\n"
         "Such an edit needs a plain value, not a lookup, and a run that release 1.1 or later launched: Kueue "
         "takes the change only from an object that was created with the label.",
     )
-    max_restarts: RunWide[Count] = Field(
+    max_restarts: Independent[RunWide[Count]] = Field(
         0, description="Restarts after a failure. Losing a node or preemption does not count."
     )
-    restart_on: ExitCodes = Field((42, *range(127, 256)), description="Exit codes to restart on. Default 42, 127-255.")
-    timeout: Duration | None = Field(
+    restart_on: Independent[ExitCodes] = Field(
+        (42, *range(127, 256)), description="Exit codes to restart on. Default 42, 127-255."
+    )
+    timeout: Independent[Duration | None] = Field(
         None,
         description="The longest that one try may take, without time in the queue.\n"
         "A try that is stopped counts as a restart. A run of one pod restarts only if `restartOn` has its exit "
@@ -202,10 +205,8 @@ class WorkloadSpec(RoleNames, Family, Life, PodSpec, RunWhere):
     ends_with: RunWide[Names] = Field((), description="The roles whose success ends the run. Default: all.")
 
 
-NOT_IN_A_ROLE = frozenset(
-    camel(name)
-    for name, field in WorkloadSpec.model_fields.items()
-    if RUN_WIDE in field.metadata
-    or any(name in part.model_fields for part in (Family, Life))
-    or name in ("kind", "name")
-)
+NOT_IN_A_ROLE = fields_marked(RUN_WIDE, WorkloadSpec) | {
+    "kind",
+    "name",
+    *map(camel, Family.model_fields | Life.model_fields),
+}
