@@ -1,6 +1,7 @@
 """The states of a run in Git, and the transitions between them."""
 
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 
@@ -14,17 +15,17 @@ class RunState(StrEnum):
     ARCHIVED = "archived"
     REMOVED = "removed"
 
-    @property
+    @cached_property
     def is_applied(self) -> bool:
         """The applier keeps it on the cluster."""
         return self is RunState.LISTED
 
-    @property
+    @cached_property
     def is_active(self) -> bool:
         """It was launched and has not ended, so its spec and everything that it uses must stay."""
         return self in (RunState.LISTED, RunState.PAUSED)
 
-    @property
+    @cached_property
     def is_unfinished(self) -> bool:
         return self.is_active or self is RunState.WAITING
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from generator.commands.plan.model import Difference, RunChange
-from generator.commands.plan.values import differences, values_of
+from generator.commands.plan.values import run_differences
 from generator.diagnostics import Findings, Refusal
 from generator.features.batch.render import run_objects
 from generator.kube.manifest import Manifest
@@ -88,7 +88,7 @@ def _objects_if_changed(active: ActiveRun, today: list[Manifest] | str) -> list[
 def inherited_differences(old: list[Manifest], new: list[Manifest], draft: Draft) -> tuple[Difference, ...]:
     """An own priority takes effect without a rerun, and an inherited one need not show twice."""
     skipped = (PRIORITY_LABEL, "priorityClassName") if own_priority(draft.fields) else (PRIORITY_LABEL,)
-    return tuple(each for each in differences(values_of(old), values_of(new)) if not each.field.endswith(skipped))
+    return tuple(each for each in run_differences(old, new) if not each.field.endswith(skipped))
 
 
 class _Impact:

@@ -71,6 +71,42 @@ def differences(before: Values, after: Values) -> tuple[Difference, ...]:
     return tuple(Difference(field, before.get(field), after.get(field)) for field in fields)
 
 
+def run_differences(old: list[Manifest], new: list[Manifest]) -> tuple[Difference, ...]:
+    """An edit that thousands of runs inherit leaves most of each the same, and that part need not be flattened."""
+    if len(old) == len(new) == 1 and old[0]["kind"] == new[0]["kind"] in ("Job", "JobSet"):
+        specs = _without_common_parts(old[0].get("spec", {}), new[0].get("spec", {}))
+        old, new = [old[0] | {"spec": specs[0]}], [new[0] | {"spec": specs[1]}]
+    return differences(values_of(old), values_of(new))
+
+
+def _without_common_parts(old: Any, new: Any) -> tuple[Any, Any]:
+    """Leaves out the maps and lists that both have under the same key. Names and places in lists stay."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        before, after = {}, {}
+        for key, value in old.items():
+            if not isinstance(value, dict | list | tuple):
+                before[key], after[key] = value, new[key]
+            elif not _is_same(value, new[key]):
+                before[key], after[key] = _without_common_parts(value, new[key])
+        return before, after
+    if _are_maps(old) and _are_maps(new) and list(map(_identity, old)) == list(map(_identity, new)):
+        pairs = list(map(_without_common_parts, old, new))
+        return [before for before, _ in pairs], [after for _, after in pairs]
+    return old, new
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return bool(tuple(old) == tuple(new) if isinstance(old, tuple) and isinstance(new, list) else old == new)
+
+
+def _are_maps(items: Any) -> bool:
+    return isinstance(items, list | tuple) and bool(items) and all(isinstance(item, dict) for item in items)
+
+
+def _identity(item: Manifest) -> tuple[Any, Any]:
+    return item.get("name"), item.get("mountPath")
+
+
 def flat(path: str, value: Any) -> list[tuple[str, str]]:
     pairs: list[tuple[str, str]] = []
     _flatten(path, value, pairs)
