@@ -8,7 +8,7 @@ from generator.lifecycle.needs import losses
 from generator.lifecycle.slots import Slot, Slots
 from generator.lifecycle.volumes import lost_volumes
 from generator.resolve.fleet import Fleet
-from generator.spec.layout import Files
+from generator.spec.layout import FilesView
 
 
 def guard(slots: Iterable[Slot], fleet: Fleet, findings: Findings) -> None:
@@ -29,7 +29,7 @@ def guard(slots: Iterable[Slot], fleet: Fleet, findings: Findings) -> None:
         findings.report(origin, [_with_hint(problem, [slot.entry.name for slot in affected])])
 
 
-def guard_volumes(slots: Slots, base: Base, files: Files, fleet: Fleet, root: str, findings: Findings) -> None:
+def guard_volumes(slots: Slots, base: Base, files: FilesView, fleet: Fleet, root: str, findings: Findings) -> None:
     """Once all of rendered/ is known, since a Server's `kustomize:` may bring a claim as well."""
     users: dict[str, list[FrozenRun]] = {}
     for name, runs in base.frozen.items():

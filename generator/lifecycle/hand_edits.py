@@ -7,13 +7,13 @@ from pathlib import Path
 from generator.diagnostics import Finding, Position
 from generator.lifecycle.base import Base
 from generator.lifecycle.ledger import ListEntry, read_entries
-from generator.spec.layout import KUSTOMIZATION, RENDERED, Files
+from generator.spec.layout import KUSTOMIZATION, RENDERED, FilesView
 from generator.spec.load.files import is_inside
 
 _LIST = re.compile(rf"{RENDERED}/([^/]+)/(workloads|servers)/{KUSTOMIZATION}")
 
 
-def hand_edit_findings(root: str, base: Base, rendered: Files) -> Iterator[Finding]:
+def hand_edit_findings(root: str, base: Base, rendered: FilesView) -> Iterator[Finding]:
     """A shallow clone cannot tell an edit from what the base has gained."""
     for path in base.changed if base.merge_base else ():
         if path.startswith(f"{RENDERED}/") and (content := _read(root, path)) != rendered.get(path):

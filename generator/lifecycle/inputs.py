@@ -13,7 +13,7 @@ from generator.lifecycle.ledger import read_notes
 from generator.lifecycle.records import Records
 from generator.lifecycle.slots import Slot
 from generator.resolve.model import Run, Server
-from generator.spec.layout import KUSTOMIZATION, Files, run_folder
+from generator.spec.layout import KUSTOMIZATION, FilesView, run_folder
 
 History = dict[str, dict[str, str]]
 """By revision, as text: digests by variable."""
@@ -27,14 +27,16 @@ def input_details(run: Run, slot: Slot, base: Base) -> dict[str, Any]:
     return {"inputs": history} if history else {}
 
 
-def _history(slot: Slot, files: Files) -> History:
+def _history(slot: Slot, files: FilesView) -> History:
     notes = read_notes(files.get(f"{run_folder(slot.cluster, slot.entry.name)}/{KUSTOMIZATION}", b""))
     history = notes.details.get("inputs") if notes else None
     items = history.items() if isinstance(history, dict) else ()
     return {revision: inputs for revision, inputs in items if revision.isdecimal() and isinstance(inputs, dict)}
 
 
-def server_waits(server: Server, gates: Gates, records: Records, run_files: Files) -> tuple[list[str], list[Problem]]:
+def server_waits(
+    server: Server, gates: Gates, records: Records, run_files: FilesView
+) -> tuple[list[str], list[Problem]]:
     """The names in `after` that hold it back, and a warning for each that needs a rerun first."""
     cluster, problems = server.placement.cluster.name, []
     met: set[str] = set()
@@ -64,7 +66,7 @@ def server_waits(server: Server, gates: Gates, records: Records, run_files: File
     return [name for name in server.spec.after if name in unmet or name in waiting], problems
 
 
-def _stale_before(name: str, cluster: str, inputs: dict[str, str], gates: Gates, run_files: Files) -> list[str]:
+def _stale_before(name: str, cluster: str, inputs: dict[str, str], gates: Gates, run_files: FilesView) -> list[str]:
     """What `name` comes after, and last ran with another value of these variables: an export, before its evaluation."""
     found, stale = [(name, cluster)], []
     for each, where in found:  # The list grows as it is read.

@@ -10,7 +10,7 @@ from generator.kube.objects import dig, maps_at
 from generator.kube.workload import documents, objects_in, roles_of
 from generator.lifecycle.base import Base, FrozenRun
 from generator.lifecycle.needs import read_needs
-from generator.spec.layout import EXTRAS, RENDERED, Files, included_folders
+from generator.spec.layout import EXTRAS, RENDERED, FilesView, below, included_folders
 from generator.spec.load.files import is_inside, read_source
 from generator.spec.load.source import Unreadable
 
@@ -26,7 +26,7 @@ class Storage(NamedTuple):
     name: str
 
 
-def lost_volumes(runs: list[FrozenRun], base: Base, files: Files, root: str) -> Iterator[tuple[FrozenRun, Storage]]:
+def lost_volumes(runs: list[FrozenRun], base: Base, files: FilesView, root: str) -> Iterator[tuple[FrozenRun, Storage]]:
     """`runs` share a cluster. A claim that was made outside the repository is not gen's to miss."""
     cluster, extras = runs[0].cluster, base.fork_extras
     before = _provided(cluster, base.fork.files, lambda path: extras.get(path, b""))
@@ -44,10 +44,9 @@ def lost_volumes(runs: list[FrozenRun], base: Base, files: Files, root: str) -> 
                 yield run, gone
 
 
-def _provided(cluster: str, files: Files, read: Read) -> dict[Storage, str]:
+def _provided(cluster: str, files: FilesView, read: Read) -> dict[Storage, str]:
     """Each with the volume that it is bound to by name, if any."""
-    homes = (f"{RENDERED}/{cluster}/platform/", f"{RENDERED}/{cluster}/servers/")
-    folders = included_folders({path: content for path, content in files.items() if path.startswith(homes)})
+    folders = included_folders(below(files, f"{RENDERED}/{cluster}/platform", f"{RENDERED}/{cluster}/servers"))
     seen: set[tuple[str, str]] = set()
     return dict(found for folder in sorted(folders) for found in _walk(folder, "", read, seen))
 

@@ -22,7 +22,7 @@ from generator.pipeline.runs import render_runs
 from generator.pipeline.servers import Servers, render_servers
 from generator.resolve.fleet import Fleet
 from generator.resolve.resolver import Resolver
-from generator.spec.layout import Files
+from generator.spec.layout import FilesView
 from generator.spec.load.project import Project, load_project
 
 
@@ -36,7 +36,7 @@ class Build(NamedTuple):
     fleet: Fleet
     reconciler: Reconciler
     servers: Servers
-    files: Files
+    files: FilesView
     """All of rendered/, by path from the root."""
 
     @property
@@ -71,7 +71,7 @@ def build_project(project: Project, base: Base, records: Records, findings: Find
     waits = partial(server_waits, gates=reconciler.gates, records=records, run_files=run_files)
     servers, server_files = render_servers(project, base, resolver, waits, renderer)
     platforms, cluster_files = render_clusters(project, base, fleet, reconciler.slots, servers, renderer)
-    files = run_files | server_files | cluster_files | render_lists(fleet, reconciler.slots, servers)
+    files = run_files.new_child(server_files | cluster_files | render_lists(fleet, reconciler.slots, servers))
 
     resolver.check_unused_templates()
     served = [(each.server, each.objects) for each in servers.values()]

@@ -1,7 +1,10 @@
 """The stage that gives the folders of runs. New runs are rendered a batch at a time; launched ones keep their bytes."""
 
+from collections import ChainMap
+
 from generator.features.policy.rules import new_priority_problems
 from generator.kube.folders import files_digest, header_of, object_files, with_index
+from generator.kube.packed import PackedFiles
 from generator.lifecycle.base import Base, FrozenRun
 from generator.lifecycle.inputs import input_details
 from generator.lifecycle.ledger import SCHEDULED, LaunchNotes
@@ -16,8 +19,8 @@ from generator.spec.layout import Files, run_folder
 from generator.spec.load.project import Project
 
 
-def render_runs(project: Project, base: Base, reconciler: Reconciler, renderer: Renderer) -> Files:
-    files: Files = {}
+def render_runs(project: Project, base: Base, reconciler: Reconciler, renderer: Renderer) -> ChainMap[str, bytes]:
+    new, launched_files = PackedFiles(), dict[str, bytes]()
     drafts, faulty = all_drafts(project.documents["Workload"], renderer.findings)
     if not within_run_limit(drafts, project, reconciler.fleet, renderer.findings):
         drafts, faulty = [], {document.name for document in project.documents["Workload"]}
@@ -27,18 +30,18 @@ def render_runs(project: Project, base: Base, reconciler: Reconciler, renderer: 
             own = _folder(output, slot, draft, base)
             slot.entry = slot.entry._replace(files=files_digest(own))
             slot.is_faulty |= output.is_faulty
-            files |= own
+            new.update(own)
     reconciler.finish()
     for name, kept in base.frozen.items():
         for launched in kept:
             slot = reconciler.slots[launched.cluster, name]
             if slot.frozen and slot.draft:
-                files |= (
+                launched_files |= (
                     _reprioritized(launched, slot, slot.priority, reconciler, renderer)
                     if slot.priority
                     else launched.files
                 )
-    return files
+    return ChainMap(launched_files, new)
 
 
 def _folder(output: RunOutput, slot: Slot, draft: Draft, base: Base) -> Files:

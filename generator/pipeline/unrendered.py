@@ -34,7 +34,7 @@ def rendered_base(base: Base) -> tuple[Base, Build] | None:
             return None
         built = build_project(project, base.merged([]), records, findings)
     inputs = {path: base.files[path] for path in (CONFIG, RECORDS) if path in base.files}
-    return Base(built.files | inputs, base.name, base.commit, base.git, base.prefix).merged(base.changed), built
+    return Base({**built.files, **inputs}, base.name, base.commit, base.git, base.prefix).merged(base.changed), built
 
 
 def unrendered_runs(base: Base, rendered: Base, built: Build) -> dict[str, list[FrozenRun]]:

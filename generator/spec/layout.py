@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
 CONFIG = "gen.yaml"
@@ -28,6 +29,8 @@ _INCLUDED = rf"""(?m)^- ["']?(?:\.\./)+({EXTRAS}\b.*?)["']?$"""
 
 Files = dict[str, bytes]
 """File contents by path, with forward slashes."""
+FilesView = Mapping[str, bytes]
+"""The same, only to be read. Reading may unpack a file, so choose by path first."""
 
 
 @lru_cache(maxsize=64)
@@ -51,11 +54,16 @@ def is_ours(content: bytes) -> bool:
     return content.startswith(MARK.encode())
 
 
-def by_folder(files: Files) -> dict[str, Files]:
+def by_folder(files: FilesView) -> dict[str, Files]:
     folders: dict[str, Files] = {}
     for path, content in files.items():
         folders.setdefault(path.rpartition("/")[0], {})[path] = content
     return folders
+
+
+def below(files: FilesView, *folders: str) -> Files:
+    starts = tuple(f"{folder}/" for folder in folders)
+    return {path: files[path] for path in files if path.startswith(starts)}
 
 
 def included_folders(files: Files) -> set[str]:

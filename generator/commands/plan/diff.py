@@ -10,6 +10,6 @@ from generator.spec.layout import RENDERED, is_ours
 
 def rendered_diff(built: Build) -> Iterator[str]:
     old = {path: text for path, text in built.base.files.items() if path.startswith(f"{RENDERED}/") and is_ours(text)}
-    for path in sorted(old | built.files):
+    for path in sorted({*old, *built.files}):
         if old.get(path) != built.files.get(path):
             yield from file_diff(path, old.get(path), built.files.get(path), plain)

@@ -18,7 +18,7 @@ from generator.lifecycle.stops import stops
 from generator.pipeline import build
 from generator.pipeline.review import reviewed
 from generator.pipeline.unrendered import check_unrendered
-from generator.spec.layout import RENDERED, Files
+from generator.spec.layout import RENDERED, FilesView
 from generator.spec.load.atomic import replace_file
 from generator.spec.load.files import find_root
 
@@ -91,7 +91,7 @@ def _write_stops(root: str, base: str | None, check: bool, form: str) -> int:
     return 0
 
 
-def _compare(root: str, files: Files, owners: CodeOwners, findings: list[Finding], form: str, quiet: bool) -> int:
+def _compare(root: str, files: FilesView, owners: CodeOwners, findings: list[Finding], form: str, quiet: bool) -> int:
     found = changes(root, files)
     stale = sorted(found.written + found.removed + owners.stale(root))
     if form != "text":

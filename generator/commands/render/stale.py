@@ -7,7 +7,7 @@ from difflib import unified_diff
 from generator.commands.common.terminal import Paint, printable
 from generator.commands.render.tree import Changes, read
 from generator.diagnostics import Finding, Position
-from generator.spec.layout import Files
+from generator.spec.layout import FilesView
 from generator.spec.load.files import is_inside
 
 _MAX_FILES = 100
@@ -22,7 +22,7 @@ def stale_findings(root: str, found: Changes) -> list[Finding]:
     ]
 
 
-def stale_diff(root: str, found: Changes, files: Files, paint: Paint) -> Iterator[str]:
+def stale_diff(root: str, found: Changes, files: FilesView, paint: Paint) -> Iterator[str]:
     paths = sorted(found.written + found.removed)
     for path in paths[:_MAX_FILES]:
         on_disk = os.path.isfile(f"{root}/{path}") and is_inside(root, path)

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from generator.diagnostics import Failure
-from generator.spec.layout import KUSTOMIZATION, MARK, RENDERED, Files, is_ours
+from generator.spec.layout import KUSTOMIZATION, MARK, RENDERED, FilesView, is_ours
 
 STAGING = f"{RENDERED}/.staging"
 _HOLD_OBJECTS = ("platform", "sync", "infra")
@@ -20,7 +20,7 @@ class Changes(NamedTuple):
     """Those of `written` where there is a file without gen's header."""
 
 
-def changes(root: str, files: Files) -> Changes:
+def changes(root: str, files: FilesView) -> Changes:
     """A file is ours to remove only if it is at a path that gen writes, and has our header."""
     same, removed, folders, headerless = set(), [], set(), []
     pending = [RENDERED] if _is_folder(root, RENDERED) else []
@@ -35,8 +35,8 @@ def changes(root: str, files: Files) -> Changes:
                     pending += [path] if _is_our_folder(path) else []
                 elif not entry.is_file(follow_symlinks=False):
                     continue
-                elif path in files:
-                    if read(entry.path, len(files[path]) + 1) == files[path]:
+                elif (wanted := files.get(path)) is not None:
+                    if read(entry.path, len(wanted) + 1) == wanted:
                         same.add(path)
                     elif _lacks_header(read(entry.path, 512)):
                         headerless.append(path)

@@ -9,13 +9,13 @@ from generator.commands.render.tree import STAGING, Changes, changes
 from generator.diagnostics import Failure, some
 from generator.diagnostics.progress import track
 from generator.lifecycle.base import Base
-from generator.spec.layout import CONFIG, EXTRAS, KUSTOMIZATION, RENDERED, Files, is_ours
+from generator.spec.layout import CONFIG, EXTRAS, KUSTOMIZATION, RENDERED, FilesView, is_ours
 from generator.spec.load.atomic import hide_from_git
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
-def write_tree(root: str, files: Files, base: Base) -> Changes:
+def write_tree(root: str, files: FilesView, base: Base) -> Changes:
     try:
         with repository_lock(root):
             return _write(root, files, base)
@@ -24,7 +24,7 @@ def write_tree(root: str, files: Files, base: Base) -> Changes:
         raise Failure(f"{RENDERED}/ cannot be written: {error.strerror}", hint) from None
 
 
-def _write(root: str, files: Files, base: Base) -> Changes:
+def _write(root: str, files: FilesView, base: Base) -> Changes:
     if not os.path.lexists(f"{root}/{RENDERED}"):
         os.mkdir(f"{root}/{RENDERED}")
     found = changes(root, files)
@@ -53,7 +53,7 @@ def _was_rendered(path: str, base: Base) -> bool:
     return is_ours(base.files.get(overlay, b"")) and is_ours_there
 
 
-def _stage(root: str, files: Files, found: Changes) -> set[str]:
+def _stage(root: str, files: FilesView, found: Changes) -> set[str]:
     """Returns what is to be moved: a new folder is moved as a whole."""
     staging = f"{root}/{STAGING}/"
     moves = set()

@@ -3,12 +3,12 @@
 from generator.commands.run.job import LocalJob, read_job
 from generator.diagnostics import Failure, suggest
 from generator.kube.workload import objects_in
-from generator.spec.layout import Files
+from generator.spec.layout import Files, FilesView
 
 PREFIXES = {"workloads": "", "servers": "server/"}
 
 
-def choose(files: Files, name: str, cluster: str | None = None) -> LocalJob:
+def choose(files: FilesView, name: str, cluster: str | None = None) -> LocalJob:
     found: dict[str, dict[str, Files]] = {}
     for path, content in files.items():
         match path.split("/"):

@@ -12,7 +12,7 @@ from generator.features.serving.checks.cross_server import cross_server_problems
 from generator.kube.manifest import Manifest
 from generator.lifecycle.slots import Slots
 from generator.resolve.model import Cluster, Server
-from generator.spec.layout import Files
+from generator.spec.layout import FilesView
 from generator.spec.load.document import Origin
 from generator.spec.load.project import Project
 
@@ -25,7 +25,7 @@ def check_across_specs(
     slots: Slots,
     servers: list[tuple[Server, list[Manifest]]],
     platforms: list[tuple[Cluster, list[Manifest]]],
-    files: Files,
+    files: FilesView,
     findings: Findings,
 ) -> None:
     for finding in secret_findings(project, slots):

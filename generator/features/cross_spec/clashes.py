@@ -9,7 +9,7 @@ from generator.kube.manifest import Manifest
 from generator.kube.workload import documents, roles_of
 from generator.lifecycle.slots import Slot, Slots
 from generator.resolve.model import Cluster
-from generator.spec.layout import RERUN_SUFFIX, Files, object_name, run_folder
+from generator.spec.layout import RERUN_SUFFIX, FilesView, object_name, run_folder
 from generator.spec.load.document import Origin
 
 Key = tuple[str, str, str]
@@ -33,7 +33,7 @@ def shared_buckets(clusters: Iterable[Cluster]) -> Iterator[tuple[Origin, Proble
 class Clashes:
     """Runs are looked up by name and read from their files, which is all that there is of a launched one."""
 
-    def __init__(self, slots: Slots, files: Files) -> None:
+    def __init__(self, slots: Slots, files: FilesView) -> None:
         self._slots = slots
         self._files = files
         self._services: dict[Key, Origin] = {}
