@@ -133,7 +133,7 @@ def _by_size(generation: str, size: int) -> Tpu:
     if found:
         return _slice(generation, found[0])
     near = nearest_sizes(size, (chips * cores for chips in _chip_counts(generation)))
-    unit = "cores, two a chip" if cores == 2 else "chips"
+    unit = "cores, two per chip" if cores == 2 else "chips"
     raise CatalogError(
         f"{generation} has no slice of size {size}",
         f"{generation} sizes count {unit}. Use {either(f'{generation}-{n}' for n in near)}.",

@@ -202,13 +202,15 @@ CODES = {
     ),
     "sync-path": warning("`sync.path` is not where gen.yaml is in Git, so the applier would not find rendered/."),
     "sync-change": warning(
-        "`sync` is gone, or names another branch, repository or path than the applier reads.\n"
+        "`sync` is gone, or names another tool, branch, repository or path than the applier uses.\n"
         "The former branch stays the base until the new one contains the edit. Merge the edit alone, and nothing "
         "else until these steps are done.\n"
         "For `branch`: push the old branch to the new one, apply rendered/*/sync/, delete the workflows, which "
         "name the branch, and run `gen init`. For `repo`: push the branch to the new repository, apply "
         "rendered/*/sync/, and add the new remote in each clone. For `path`: move the files with `git mv`, and "
         "apply rendered/*/sync/; until then the applier fails, and prunes nothing.\n"
+        "For `tool`, or a Cluster's `sync`: delete the old Applications or RootSync with kubectl, and apply "
+        "rendered/*/sync/. Never use `argocd app delete`, which would end every run.\n"
         "Without `sync`: delete the Applications or RootSyncs. The former branch stays the base, and `--base "
         "none` unfreezes its runs."
     ),

@@ -58,7 +58,7 @@ def test_gpu_aliases(text, name):
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        ("v5p-100", "count cores, two a chip. Use v5p-64 or v5p-128."),
+        ("v5p-100", "count cores, two per chip. Use v5p-64 or v5p-128."),
         ("v5p-4", "Use v5p-8."),
         ("v5e-512", "count chips. Use v5e-256."),
         ("v5p-8x4x4", "Use v5p-4x4x8."),

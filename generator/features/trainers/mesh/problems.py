@@ -98,7 +98,7 @@ def _why(group: Group, tpu: Tpu | None, slices: int) -> str:
     if slices > 1 and group.product == group.target * slices:
         return f"ICI axes span one {'slice' if tpu else 'node'}; DCN axes span the rest. "
     if tpu and tpu.generation in ("v4", "v5p") and group.product == 2 * group.target:
-        return f"{tpu.generation} sizes count cores, two a chip. "
+        return f"{tpu.generation} sizes count cores, two per chip. "
     if tpu and tpu.devices > tpu.chips == group.product:
         return f"A {tpu.generation} chip is two devices. "
     return ""

@@ -20,7 +20,7 @@ def test_cores_taken_for_devices():
     assert said("ici_data_parallelism=64 ici_fsdp_parallelism=4", "v5p-256", command=WAN) == (
         "ici_data_parallelism",
         "the ICI axes multiply to 256, but a v5p-256 slice has 128 devices",
-        "v5p sizes count cores, two a chip. Use ici_data_parallelism: 32, or accelerator: v5p-512.",
+        "v5p sizes count cores, two per chip. Use ici_data_parallelism: 32, or accelerator: v5p-512.",
     )
     assert codes("ici_data_parallelism=32 ici_fsdp_parallelism=4", "v5p-256", command=WAN) == []
 
