@@ -1,6 +1,7 @@
 """Keeps tokens and passwords out of specs, which are committed to Git."""
 
 import re
+from functools import lru_cache
 
 from generator.commands.import_ import marks
 from generator.commands.import_.marks import MarkKind
@@ -47,6 +48,7 @@ def names(text: str) -> list[str]:
     return [what for kind, what in marks.found(text) if kind is MarkKind.SECRET]
 
 
+@lru_cache(maxsize=4096)  # It is asked about every key and value, and most of them repeat.
 def hidden(text: str) -> str:
     """The text with a mark in place of each credential."""
     text = marks.replace(text, _from_the_environment)
@@ -55,7 +57,7 @@ def hidden(text: str) -> str:
         if is_secret(key, value) and not names(value):
             text = text[: match.end()] + secret(key) + text[match.end() + len(match["value"]) :]
     for name, shape in _SHAPES.items():
-        text = shape.sub(secret(name), text)
+        text = shape.sub(secret(name), text) if shape.search(text) else text
     text = _URL_PASSWORD.sub(lambda url: url[1] + (url[2] if names(url[2]) else secret("URL_PASSWORD")), text)
     for start, end, what in reversed(credentials_in(text)):
         if marks.known(text[start:end]):

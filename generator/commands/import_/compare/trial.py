@@ -4,8 +4,6 @@ import os
 import re
 import zlib
 from collections import ChainMap
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, cast
 
 from generator.commands.import_ import clusters, credentials, marks, names, writing
@@ -21,8 +19,11 @@ from generator.kube.yaml_text import dump
 from generator.resolve.drafts import all_drafts
 from generator.resolve.fleet import Fleet
 from generator.resolve.resolver import Resolver
-from generator.spec.layout import CONFIG, SPECS, object_name
-from generator.spec.load.project import load_project
+from generator.spec.config import Config
+from generator.spec.layout import object_name
+from generator.spec.load.files import documents_in
+from generator.spec.load.project import KINDS, Project
+from generator.spec.load.source import Source, Unreadable
 
 # A rerun's objects have another name, which shows up any text that still holds the first one.
 _REVISION = 2
@@ -56,21 +57,22 @@ def render(imported: Imported) -> Trial:
         for user, part in zip(users, imported.parts or [imported], strict=True)
     ]
     cluster = clusters.for_these("trial", needs)
-    with TemporaryDirectory() as root:
-        Path(root, SPECS).mkdir()
-        Path(root, CONFIG).write_text("format: 1\n")
-        Path(root, SPECS, "trial.yaml").write_bytes("---\n".join(map(writing.document, (cluster, spec))).encode())
-        try:
-            objects = _objects(os.path.realpath(root))
-        except Refusal as refusal:
-            raise TrialError(refusal.problem.message) from None
+    try:
+        objects = _objects(cluster, spec)
+    except Refusal as refusal:
+        raise TrialError(refusal.problem.message) from None
+    except Unreadable as error:
+        raise TrialError(error.finding.message) from None
     return Trial(name, documents(dump(controller_of(objects)))[0])
 
 
-def _objects(root: str) -> list[Manifest]:
+def _objects(*specs: Spec) -> list[Manifest]:
+    """The specs are read back from their text, as the user's would be. They have no root, so they mount no files."""
     findings = Findings()
-    project = load_project(root, findings)
-    assert project, "gen.yaml is valid"
+    text = "---\n".join(["format: 1\n", *map(writing.document, specs)])
+    config, *parsed = documents_in(Source("trial.yaml", text.encode()), findings)
+    by_kind = {kind: [each for each in parsed if each.kind == kind] for kind in KINDS}
+    project = Project(os.devnull, Config.model_validate(config.data), config, by_kind, "")
     resolver = Resolver(project, Fleet(project, findings), DEFAULTS, findings)
     drafts, _ = all_drafts(project.documents["Workload"], findings)
     runs = [run for draft in drafts for run in resolver.runs(draft)]
