@@ -122,7 +122,9 @@ class Reconciler:
             self._add(Slot(run.cluster, entry, draft, draft.origin, run.notes.needs, priority=priority))
 
     def _launch(self, draft: Draft, only: list[str] | None = None) -> Iterator[tuple[Run, Slot, Draft]]:
+        errors = self._findings.errors
         runs = self._resolver.runs(draft)
+        is_faulty = self._findings.errors > errors
         if not runs:
             self.uncertain.update((draft.workload, draft.name))
         for run in runs:
@@ -138,7 +140,7 @@ class Reconciler:
             state = rules.wanted_state(draft, cluster, self._records, RunState.WAITING if is_gated else active)
             entry = ListEntry(draft.name, state, draft.revision, launched, "", draft.workload)
             slot = Slot(cluster, entry, draft, run.origin, run_needs(run), False, run.spec.after)
-            slot.is_scheduled = bool(run.spec.schedule)
+            slot.is_scheduled, slot.is_faulty = bool(run.spec.schedule), is_faulty
             if not self._add(slot):
                 continue
             if (before or launched) and not goes_on:

@@ -16,7 +16,8 @@ from generator.lifecycle.hand_edits import hand_edit_findings
 from generator.lifecycle.records import read_records
 from generator.lifecycle.rules import catch_up
 from generator.pipeline import Build, build_project
-from generator.pipeline.unrendered import check_unrendered
+from generator.pipeline.base_errors import errors_of_the_base
+from generator.pipeline.unrendered import check_merged_runs, check_stopped_servers
 from generator.spec.layout import RENDERED
 from generator.spec.load.project import load_project
 
@@ -29,14 +30,23 @@ class Review(NamedTuple):
     """The user's own."""
     merged_root: str
     base: Base
+    excused: frozenset[Finding] = frozenset()
+    """Errors that the sync branch has too, and that do not count against this branch."""
+
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings() if finding.severity == "error"] if self.collected.errors else []
 
     def findings(self) -> list[Finding]:
         """With the lines of the user's own files."""
-        found = self.collected.sorted()
+        found = [self._as_warning(each) if each in self.excused else each for each in self.collected.sorted()]
         if self.merged_root == self.root:
             return found
         lines = {file: self._own_lines(file) for file in {finding.position.file for finding in found}}
         return sorted(self._moved(finding, lines[finding.position.file]) for finding in found)
+
+    def _as_warning(self, finding: Finding) -> Finding:
+        note = f"{self.base.name} has this error already, and nothing launches or rolls out until it is fixed"
+        return finding._replace(is_warning=True, note="; ".join(filter(None, (finding.note, note))))
 
     def _own_lines(self, file: str) -> dict[int, int] | None:
         """By line of the merged file. None if the two are the same."""
@@ -65,16 +75,38 @@ def reviewed(root: str, ref: str | None, thorough: bool = False) -> Iterator[Rev
             yield Review(None, findings, root, root, base)
             return
         merged_root, base = merged or (root, base)
-        project, records = load_project(merged_root, findings), read_records(merged_root, findings)
-        built = None
-        if project is not None and records is not None:
-            base.adopt(records, merged_root)
-            built = build_project(project, base, records, findings, thorough)
-            check_unrendered(built)
-            is_ci = base.is_rendered_by_ci or (project.config.sync and project.config.sync.render == "ci")
-            for finding in hand_edit_findings(merged_root, base, built.files) if is_ci and not findings.errors else ():
-                findings.add(finding)
-        yield Review(built, findings, root, merged_root, base)
+        built, excused = _build(merged_root, base, findings, thorough), frozenset[Finding]()
+        if built:
+            check_stopped_servers(built)
+            excused = errors_of_the_base(built, thorough)
+            if excused or not findings.errors:
+                _check_ci_branch(built)
+        yield Review(built, findings, root, merged_root, base, excused)
+
+
+@contextmanager
+def as_merged(root: str, ref: str | None) -> Iterator[Review]:
+    """Without the checks of a pull request: for commands that read clusters, which run what the sync branch has."""
+    findings, base = Findings(), base_of(root, sync_on_disk(root), ref)
+    with TemporaryDirectory() as folder:
+        merged_root, base = _merged(base, folder) or (root, base)
+        yield Review(_build(merged_root, base, findings), findings, root, merged_root, base)
+
+
+def _build(root: str, base: Base, findings: Findings, thorough: bool = False) -> Build | None:
+    project, records = load_project(root, findings), read_records(root, findings)
+    if project is None or records is None:
+        return None
+    base.adopt(records, root)
+    return build_project(project, base, records, findings, thorough)
+
+
+def _check_ci_branch(built: Build) -> None:
+    errors, sync = built.findings.errors, built.project.config.sync
+    check_merged_runs(built)
+    if built.findings.errors == errors and (built.base.is_rendered_by_ci or (sync and sync.render == "ci")):
+        for finding in hand_edit_findings(built.project.root, built.base, built.files):
+            built.findings.add(finding)
 
 
 def _merged(base: Base, folder: str) -> tuple[str, Base] | None:

@@ -42,7 +42,7 @@ def render_servers(
     servers: Servers = {}
     files: Files = {}
     for document in project.documents["Server"]:
-        resolved = resolver.servers(document)
+        errors, resolved = renderer.findings.errors, resolver.servers(document)
         renderer.findings.report(document.origin, left_clusters(resolved, base, resolver.clusters))
         for server in sorted(resolved, key=lambda each: not each.is_canary):  # A route needs to know of its canary.
             key = cluster, name = server.placement.cluster.name, server.name
@@ -56,7 +56,7 @@ def render_servers(
             server = server._replace(canary=canary.server if canary and canary.listed else None)
             servers[key], own = _serving(server, base, waits_for, renderer)
             files |= own
-            if canary and not renderer.findings.errors:
+            if canary and renderer.findings.errors == errors:
                 renderer.findings.report(server.origin, size_problems(server, canary.objects + servers[key].objects))
     return servers, files
 

@@ -23,7 +23,7 @@ from generator.spec.layout import CONFIG, RECORDS
 from generator.spec.load.project import load_project
 
 
-def rendered_base(base: Base) -> tuple[Base, Build] | None:
+def rendered_base(base: Base, thorough: bool = False) -> tuple[Base, Build] | None:
     """The base as the workflow will leave it, and the build that gives it, which may have errors."""
     if not (base.git and base.is_rendered_by_ci):
         return None
@@ -32,7 +32,7 @@ def rendered_base(base: Base) -> tuple[Base, Build] | None:
         project, records = load_project(root, findings), read_records(root, findings)
         if project is None or records is None:
             return None
-        built = build_project(project, base.merged([]), records, findings)
+        built = build_project(project, base.merged([]), records, findings, thorough)
     inputs = {path: base.files[path] for path in (CONFIG, RECORDS) if path in base.files}
     return Base({**built.files, **inputs}, base.name, base.commit, base.git, base.prefix).merged(base.changed), built
 
@@ -51,16 +51,24 @@ def unrendered_runs(base: Base, rendered: Base, built: Build) -> dict[str, list[
 
 def check_unrendered(built: Build) -> None:
     """Holds a branch to the runs that are merged but not rendered, and a Server to its emergency stop."""
+    check_stopped_servers(built)
+    if not built.findings.errors:
+        check_merged_runs(built)
+
+
+def check_stopped_servers(built: Build) -> None:
     base = built.base
-    if not base.is_rendered_by_ci:
-        return
-    for (cluster, name), serving in built.servers.items():
+    for (cluster, name), serving in built.servers.items() if base.is_rendered_by_ci else ():
         entry = base.servers.get(cluster, {}).get(name)
         if entry and entry.state is RunState.ARCHIVED and not serving.server.spec.stopped:
             message = f"{name} was taken off {cluster} by hand, and a render would list it again"
             hint = "Set stopped: true. Once that is rendered, remove it to start the Server again."
             built.findings.report(serving.server.origin, [Problem("stopped-by-hand", (), message, hint)])
-    if built.findings.errors:
+
+
+def check_merged_runs(built: Build) -> None:
+    base = built.base
+    if not base.is_rendered_by_ci:
         return
     # Rendering the base takes as long as a check, and most branches only add runs.
     documents = list(documents_of(base.sources(base.commit, base.changed)))

@@ -109,6 +109,7 @@ class History:
         plan, changes = self.approved.pop(branch)
         self.repo.git("checkout", "main")
         is_fresh = changes == self.changes and self.applier.is_current
+        is_fresh = is_fresh and not any("has this error already" in each["note"] for each in plan["findings"])
         if self.team.is_ci():
             # The workflow may render earlier merges between a review and its merge. The plan must still hold.
             is_fresh = is_fresh and self.dice.random() < 0.6 and self.workflow() is not None

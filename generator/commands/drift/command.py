@@ -5,10 +5,9 @@ import sys
 import typer
 
 from generator.commands.common.options import BaseRef, Clusters, Context, Kubeconfig, LiveFormat
-from generator.commands.common.printing import path_in_git, print_errors, print_lines, print_unreadable
+from generator.commands.common.printing import path_in_git, print_findings, print_lines, print_unreadable
 from generator.commands.common.terminal import painter
-from generator.diagnostics import Findings
-from generator.pipeline import build
+from generator.pipeline.review import as_merged
 from generator.spec.load.files import find_root
 
 
@@ -39,15 +38,14 @@ def command(
     from generator.commands.drift import report
     from generator.commands.drift.survey import survey
 
-    root, findings = find_root("."), Findings()
-    built = build(root, findings, base)
-    if built is None or findings.errors:
-        print_errors(findings, form, root, clusters=[], drift=[])
-        raise typer.Exit(1)
-    contexts = contexts_of(built, clusters or (), context)
-    results = survey(built, contexts, kubeconfig)
+    with as_merged(root := find_root("."), base) as review:
+        if (built := review.built) is None or review.collected.errors:
+            print_findings(review.errors(), form, root, clusters=[], drift=[])
+            raise typer.Exit(1)
+        contexts = contexts_of(built, clusters or (), context)
+        results = survey(built, contexts, kubeconfig)
     if form == "json":
-        print_errors(findings, form, root, **report.as_json(results, contexts))
+        print_findings([], form, root, **report.as_json(results, contexts))
     elif form == "github":
         for cluster, result in results.items():
             print_lines(report.as_annotations(cluster, result, path_in_git(root)))

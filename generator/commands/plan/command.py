@@ -7,7 +7,7 @@ import typer
 
 from generator.commands.common.findings import annotation
 from generator.commands.common.options import BaseRef, Strict
-from generator.commands.common.printing import fails, print_findings, print_lines
+from generator.commands.common.printing import fails, print_findings, print_lines, say
 from generator.commands.common.terminal import painter, plain
 from generator.commands.plan.diff import rendered_diff
 from generator.commands.plan.make import make_plan
@@ -40,13 +40,15 @@ def command(
       gen plan --base HEAD~1        what the last commit did
     """
     with reviewed(root := find_root("."), base) as review:
-        built = against_rendered_base(review.built) if review.built and not review.collected.errors else None
+        built = against_rendered_base(review.built) if review.built and not review.errors() else None
         plan = make_plan(built) if built else None
         findings = review.findings()
     if form == "markdown":
         print(plan_markdown(plan, findings))
     elif form == "diff":
-        if built:
+        if built and review.excused:
+            say(f"There is no diff until the errors on {review.base.name} are fixed")
+        elif built:
             print_lines(rendered_diff(built))
         else:
             print_findings(findings, "text", root)

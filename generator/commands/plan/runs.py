@@ -20,12 +20,14 @@ from generator.spec.layout import Files, run_folder
 _MOVED = "its next revision runs elsewhere"
 
 
-def run_changes(built: Build, folders: dict[str, Files], edited: Files) -> Iterator[RunChange]:
+def run_changes(built: Build, folders: dict[str, Files], edited: Files, faulty: set[str]) -> Iterator[RunChange]:
     """`folders` holds the new files, and `edited` the changed inputs as they were before the branch."""
     base = built.base
     # The entry of a waiting run does not say whether it is paused.
     was_paused = {(each.name, each.digest): each.life.paused for each in drafts_in(edited if base.waiting else {})}
     for (cluster, name), slot in built.slots.items():
+        if slot.entry.workload in faulty:
+            continue
         before = base.entries.get(cluster, {}).get(name)
         seen = base.fork.entries.get(cluster, {}).get(name)
         # What only the base has changed stays as the base has it.
@@ -41,7 +43,7 @@ def run_changes(built: Build, folders: dict[str, Files], edited: Files) -> Itera
             yield from _changes(built, slot, before, folders)
     for cluster, entries in base.fork.entries.items():
         for name in entries.keys() & base.entries.get(cluster, {}).keys():
-            if (cluster, name) not in built.slots:
+            if (cluster, name) not in built.slots and entries[name].workload not in faulty:
                 yield _change("cancel", cluster, entries[name])
 
 

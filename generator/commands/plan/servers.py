@@ -22,9 +22,11 @@ from generator.spec.layout import CONFIG, Files, server_folder
 _AUTOSCALER = "HorizontalPodAutoscaler"
 
 
-def server_changes(built: Build, folders: dict[str, Files], edited: Files) -> Iterator[ServerChange]:
+def server_changes(built: Build, folders: dict[str, Files], edited: Files, faulty: set[str]) -> Iterator[ServerChange]:
     base = built.base
     for (cluster, name), serving in built.servers.items():
+        if not serving.objects:
+            continue
         folder = server_folder(cluster, name)
         new = folders[folder]
         old = base.files_of(folder) if _is_listed(base, cluster, name) else {}
@@ -34,7 +36,8 @@ def server_changes(built: Build, folders: dict[str, Files], edited: Files) -> It
             yield change
     for cluster, entries in base.fork.servers.items():
         for name in entries:
-            if (cluster, name) not in built.servers and _is_listed(base, cluster, name):
+            is_gone = (cluster, name) not in built.servers and faulty.isdisjoint((name, name.removesuffix("-canary")))
+            if is_gone and _is_listed(base, cluster, name):
                 yield ServerChange("remove", cluster, name)
 
 

@@ -11,7 +11,7 @@ from generator.kube.workload import RenderedRole
 STARTING = ("ContainerCreating", "PodInitializing")
 INDEX_LABEL = "batch.kubernetes.io/job-completion-index"
 JOBSET_LABEL = "jobset.sigs.k8s.io/jobset-name"
-ROLE_LABEL = "jobset.sigs.k8s.io/replicatedjob-name"
+REPLICATED_JOB_LABEL = "jobset.sigs.k8s.io/replicatedjob-name"
 SIGTERM_EXIT, SIGKILL_EXIT = 143, 137
 MAX_LINES = 5
 MAX_LINE_LENGTH = 300
@@ -66,7 +66,7 @@ def restart_attempt(pod: Json) -> int:
 
 
 def position(pod: Json) -> PodPosition:
-    role = label(pod, ROLE_LABEL)
+    role = label(pod, REPLICATED_JOB_LABEL)
     is_helper = not RenderedRole("", (), pod).main
     return PodPosition(is_helper, role, _number(pod, "jobset.sigs.k8s.io/job-index"), _number(pod, INDEX_LABEL))
 

@@ -107,10 +107,7 @@ def _absent_run(built: Build, cluster: str, entry: ListEntry, observed: Observed
     if entry.state in (RunState.ARCHIVED, RunState.PAUSED):
         return RunPhase(entry.state.value)
     if entry.state is RunState.WAITING:
-        slot = built.slots[cluster, entry.name]
-        return RunPhase(
-            "waiting", reason=f"after {some(built.reconciler.gates.waits_for(slot.after, cluster, slot.origin))}"
-        )
+        return RunPhase("waiting", reason=f"after {some(built.slots[cluster, entry.name].waits_for)}")
     merged = built.base.entries.get(cluster, {}).get(entry.name)
     state, reason = _absence(
         built, observed, "workloads", merged if merged and merged.revision == entry.revision else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from generator.commands.common.tables import duration
-from generator.commands.status.pods import JOBSET_LABEL, ROLE_LABEL, failed_first, why_waiting
+from generator.commands.status.pods import JOBSET_LABEL, REPLICATED_JOB_LABEL, failed_first, why_waiting
 from generator.commands.status.queues import QueueView, slow_starts, tolerated_pools
 from generator.kube.objects import Json, condition, dig, label, map_at, summary
 from generator.kube.workload import roles_of
@@ -56,7 +56,7 @@ def _stuck_between_pools(run: Json, pods: list[Json]) -> str:
     """JobSet 0.12 merges the nodeSelector that Kueue writes into a Job's old one (kubernetes-sigs/jobset#1294)."""
     selectors = {role.name: map_at(role.pod, "nodeSelector") for role in roles_of(run) if role.name}
     for pod in pods:
-        spec, wanted = map_at(pod, "spec"), selectors.get(label(pod, ROLE_LABEL), {})
+        spec, wanted = map_at(pod, "spec"), selectors.get(label(pod, REPLICATED_JOB_LABEL), {})
         stale = [key for key in map_at(spec, "nodeSelector") if key in _CAPACITY_LABELS and key not in wanted]
         if wanted and stale and condition(pod, "PodScheduled", "False") and len(tolerated_pools(spec)) > 1:
             jobs = f"-n {run['metadata']['namespace']} -l {JOBSET_LABEL}={run['metadata']['name']}"

@@ -1,11 +1,13 @@
 """The work of `gen status`. Errors in the specs do not stop it, since recording a run fixes some."""
 
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from generator.commands.common.live_clusters import contexts_of, read_all
-from generator.commands.common.printing import print_errors, print_lines, print_unreadable, say
+from generator.commands.common.printing import print_findings, print_lines, print_unreadable, say
 from generator.commands.common.terminal import painter
 from generator.commands.plan.outdated import outdated_runs
 from generator.commands.status import recording, report
@@ -18,10 +20,11 @@ from generator.commands.status.rows import RunStatus, run_statuses, server_statu
 from generator.commands.status.selection import StatusFilter
 from generator.commands.usage.file import USAGE
 from generator.commands.usage.periods import record_usage
-from generator.diagnostics import Findings, some
+from generator.diagnostics import some
 from generator.kube.api.errors import ClusterError
 from generator.kube.api.logs import LOG_READER_HINT
-from generator.pipeline import Build, build
+from generator.pipeline import Build
+from generator.pipeline.review import Review, as_merged
 from generator.spec.layout import RECORDS, RENDERED
 from generator.spec.load.files import find_root
 
@@ -41,33 +44,40 @@ class Request(NamedTuple):
 
 
 def status(request: Request, base: str | None, form: str) -> int:
-    root, findings = find_root("."), Findings()
-    if (built := build(root, findings, base)) is None:
-        print_errors(findings, form, root, clusters=[], runs=[], servers=[], pools=[], recorded=[])
+    with ExitStack() as copies:
+        return _status(request, lambda: copies.enter_context(as_merged(find_root("."), base)), form)
+
+
+def _status(request: Request, load: Callable[[], Review], form: str) -> int:
+    review = load()
+    root, built = review.root, review.built
+    if built is None:
+        print_findings(review.errors(), form, root, clusters=[], runs=[], servers=[], pools=[], recorded=[])
         return 1
     contexts = contexts_of(built, request.clusters, request.context)
     seen, now = read_all(contexts, request.kubeconfig, observe), datetime.now(UTC)
     everything = [_cluster_status(built, name, contexts[name], seen[name]) for name in contexts]
     errors = {cluster.name: cluster.errors for cluster in everything if cluster.errors}
-    if not (errors or findings.errors):
+    if not (errors or review.collected.errors):
         request.only.require_names([row for each in everything for row in each.rows], list(contexts))
     ended = [
         run for each in everything for run in each.runs if request.only.admits(run) and recording.is_unrecorded(run)
     ]
     due = [run for run in ended if request.record and recording.is_due(run, now, request.keep_failed)]
-    usage_changed = request.record and _record(built, everything, due, now, request.notices)
+    own = built._replace(project=built.project._replace(root=root))  # Not the merged copy of a branch that is behind.
+    usage_changed = request.record and _record(own, everything, due, now, request.notices)
     if due:
-        built = build(root, findings := Findings(), base) or built
+        built = (review := load()).built or built
         everything = [_cluster_status(built, name, contexts[name], seen[name]) for name in contexts]
     shown = [_shown(built, cluster, seen[cluster.name], request.only) for cluster in everything]
     if form == "json":
-        print_errors(findings, form, root, **report.as_json(shown, due))
+        print_findings(review.errors(), form, root, **report.as_json(shown, due))
     else:
         if form == "github":
             print_lines(report.as_annotations(shown))
         else:
             _print_tables(shown, now, request)
-        print_errors(findings, form, root)
+        print_findings(review.errors(), form, root)
         _advise(due, [run for run in ended if run not in due], request.record)
         if usage_changed:
             say(f"{USAGE}: updated; commit it too")
@@ -76,7 +86,7 @@ def status(request: Request, base: str | None, form: str) -> int:
         if any(cluster.lacks_log_role for cluster in shown):
             say(f"Progress comes from logs, which you may not read. {LOG_READER_HINT}")
     print_unreadable(errors)
-    return 2 if errors else int(bool(findings.errors))
+    return 2 if errors else int(bool(review.collected.errors))
 
 
 def _cluster_status(built: Build, name: str, context: str, seen: Observed | ClusterError) -> ClusterStatus:
@@ -106,7 +116,7 @@ def _record(
     }
     periods, changed = record_usage(built, live, now)
     if notices:
-        # A failure is told when its period ends, hours before it is due.
+        # A failure is reported when its period ends, hours before it is due.
         started = {period.key for period in periods if period.start}
         news = [run for run in ended if (run.key in changed if run.key in started else run in due)]
         write_notices(notices, built, news, periods)

@@ -98,3 +98,18 @@ def test_a_token_in_a_failure_is_masked(site):
     site.plane.patch(f"{path_of(site.find('JobSet/a'))}/status", {"status": {"conditions": [failed]}})
     result = site.read_live("status", "--record")
     assert "x ***" in site.read("runs.yaml") and "hf_" not in site.read("runs.yaml") + result.out
+
+
+def test_a_branch_that_is_behind_is_read_as_merged_and_gets_the_record(site):
+    site.git("branch", "work")
+    site.gen("rerun", "convert")
+    site.launch()
+    site.git("switch", "work")
+    site.end("train-a")
+    assert sorted((one["name"], one["drift"]) for one in site.drift()) == [
+        ("convert", "orphan"),
+        ("convert-r2", "missing"),
+    ]
+    status = site.status("--record")
+    assert (status["findings"], [one["run"] for one in status["recorded"]]) == ([], ["train-a"])
+    assert "train-a" in site.read("runs.yaml") and "train-a" in site.read("usage.csv")
