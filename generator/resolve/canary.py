@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from generator.diagnostics import Findings, Problem
 from generator.resolve.merge import clashes, merge
 from generator.resolve.model import Server
+from generator.spec.base import fields_marked
 from generator.spec.load.document import Data, Origin
-from generator.spec.server import NOT_IN_A_CANARY
+from generator.spec.markers import STABLE_ONLY
+from generator.spec.server import NOT_IN_A_CANARY, ServerSpec
 
 _SCALE = ("replicas", "autoscale")
-_ONLY_STABLE = ("canary", "service", "kustomize")
+_ONLY_STABLE = fields_marked(STABLE_ONLY, ServerSpec)
 
 
 def canary_fields(stable: Server, data: Data, findings: Findings) -> tuple[Data, Origin] | None:

@@ -6,15 +6,16 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, get_args, get_origin
 
-from generator.spec.base import Model
+from generator.spec.base import Model, fields_marked
 from generator.spec.load.document import Data
 from generator.spec.load.parse import BLANK
-from generator.spec.values import NOT_FROZEN, TRUTH, AnyCase
+from generator.spec.markers import NOT_FROZEN
+from generator.spec.values import TRUTH, AnyCase
 from generator.spec.workload import WorkloadSpec
 
 Normalize = Callable[[Any], Any]
 
-_UNCOUNTED = frozenset(field.alias for field in WorkloadSpec.model_fields.values() if NOT_FROZEN in field.metadata)
+_UNCOUNTED = fields_marked(NOT_FROZEN, WorkloadSpec)
 _POD_FLAGS = frozenset(
     {"allowPrivilegeEscalation", "automountServiceAccountToken", "enableServiceLinks", "optional", "privileged"}
     | {"hostIPC", "hostNetwork", "hostPID", "hostUsers", "setHostnameAsFQDN", "shareProcessNamespace"}

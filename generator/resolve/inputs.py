@@ -4,9 +4,12 @@ import re
 from hashlib import sha256
 
 from generator.resolve.lookups import Variables
+from generator.spec.base import fields_marked
 from generator.spec.load.document import Data
+from generator.spec.markers import PROGRAM_INPUT
+from generator.spec.pod import Program
 
-_FIELDS = ("args", "env", "command", "script")
+_FIELDS = sorted(fields_marked(PROGRAM_INPUT, Program))
 _LOOKUP = re.compile(r"(?<!\$)\$\{\{\s*((?:vars|sweep)\.[-\w]+)\s*\}\}")
 
 

@@ -6,8 +6,8 @@ from generator.diagnostics import Path, Problem
 from generator.spec.base import camel
 from generator.spec.load.document import Data
 from generator.spec.load.parse import BLANK
+from generator.spec.markers import Excludes
 from generator.spec.template import TemplateSpec
-from generator.spec.values import Excludes
 
 _EXCLUSIVE = [
     (marker.other, camel(name))

@@ -6,8 +6,8 @@ The field is left out, which is safe only where no other check would miss it and
 from generator.diagnostics import Path, Problem
 from generator.spec.base import fields_marked
 from generator.spec.load.document import Data
+from generator.spec.markers import INDEPENDENT, INDEPENDENT_IN_PLAIN_RUNS
 from generator.spec.template import TemplateSpec
-from generator.spec.values import INDEPENDENT, INDEPENDENT_IN_PLAIN_RUNS
 
 _ALWAYS = fields_marked(INDEPENDENT, TemplateSpec)
 _IN_PLAIN_RUNS = _ALWAYS | fields_marked(INDEPENDENT_IN_PLAIN_RUNS, TemplateSpec)

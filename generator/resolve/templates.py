@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 from generator.diagnostics import Findings, Problem, suggest
 from generator.resolve.drafts import FAMILY, LIFE
 from generator.resolve.merge import merge, unless_engine
+from generator.spec.base import fields_marked
 from generator.spec.load.document import Data, Document, Layer, Origin
 from generator.spec.load.parse import BLANK
 from generator.spec.load.project import Project
+from generator.spec.markers import NOT_INHERITED
+from generator.spec.template import TemplateSpec
 
-_NOT_INHERITED = ("kind", "name", "description", "extends")
 OF_ONE_WORKLOAD = (*LIFE, *FAMILY)
+_NOT_PASSED_ON = fields_marked(NOT_INHERITED, TemplateSpec).union(OF_ONE_WORKLOAD)
 _MAX_CHAIN = 50
 
 
@@ -61,7 +64,7 @@ class Templates:
             if field in document.data
         ]
         above = self.inherited_fields(document.data.get("extends"), document.origin, chain)
-        own = {key: value for key, value in document.data.items() if key not in _NOT_INHERITED + OF_ONE_WORKLOAD}
+        own = {key: value for key, value in document.data.items() if key not in _NOT_PASSED_ON}
         merged = above and InheritedFields(merge(above.data, own, problems), ((document, ()), *above.layers))
         self._findings.report(document.origin, unless_engine(problems, merged.data if merged else own))
         return merged

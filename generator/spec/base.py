@@ -6,8 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Fiel
 
 from generator.diagnostics import Refusal, suggest
 from generator.diagnostics.codes import CODES
+from generator.spec.markers import Independent, NotFrozen, NotInherited
 from generator.spec.names import Name
-from generator.spec.values import Independent, NotFrozen
 
 
 def camel(name: str) -> str:
@@ -21,11 +21,9 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=camel, defer_build=True)
 
 
-def fields_marked(marker: object, *models: type[Model]) -> frozenset[str]:
+def fields_marked(marker: object, model: type[Model]) -> frozenset[str]:
     """Their names in a spec."""
-    return frozenset(
-        camel(name) for model in models for name, field in model.model_fields.items() if marker in field.metadata
-    )
+    return frozenset(camel(name) for name, field in model.model_fields.items() if marker in field.metadata)
 
 
 def _shape(value: Any) -> str:
@@ -57,8 +55,8 @@ Ignored = Annotated[
 
 
 class Spec(Model):
-    name: NotFrozen[Name] = Field(description="Lower-case letters, digits and hyphens.")
-    description: Independent[NotFrozen[str]] = Field(
+    name: NotInherited[NotFrozen[Name]] = Field(description="Lower-case letters, digits and hyphens.")
+    description: NotInherited[Independent[NotFrozen[str]]] = Field(
         "", description="For readers of the spec; it changes nothing that is rendered."
     )
     ignore: Independent[NotFrozen[Ignored]] = ()

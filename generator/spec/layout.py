@@ -66,9 +66,9 @@ def below(files: FilesView, *folders: str) -> Files:
     return {path: files[path] for path in files if path.startswith(starts)}
 
 
-def included_folders(files: Files) -> set[str]:
+def included_folders(files: FilesView) -> set[str]:
     """The hand-written folders that the lists among these rendered files name."""
-    lists = [content.decode(errors="replace") for path, content in files.items() if path.endswith(KUSTOMIZATION)]
+    lists = [files[path].decode(errors="replace") for path in files if path.endswith(KUSTOMIZATION)]
     return {folder for text in lists for folder in re.findall(_INCLUDED, text)}
 
 

@@ -9,6 +9,15 @@ from generator.diagnostics import Path, Refusal
 from generator.spec.base import BY_SHAPE, LIST, MAP, TEXT, Model, Spec
 from generator.spec.command import Args, Command
 from generator.spec.env import EnvValue
+from generator.spec.markers import (
+    Excludes,
+    Independent,
+    IndependentInPlainRuns,
+    NotFrozen,
+    NotInherited,
+    ProgramInput,
+    RunWide,
+)
 from generator.spec.mounts import Mount, MountPath
 from generator.spec.names import EnvName, LabelKey, LabelValue, Name, ObjectName, PortName, rule
 from generator.spec.values import (
@@ -17,14 +26,9 @@ from generator.spec.values import (
     AnyCaseText,
     Cpus,
     DurationOrZero,
-    Excludes,
     Flag,
-    Independent,
-    IndependentInPlainRuns,
-    NotFrozen,
     Port,
     Positive,
-    RunWide,
     Size,
     Text,
     amount,
@@ -79,19 +83,21 @@ class Program(Model):
     image_pull_policy: Annotated[PullPolicy, any_case(*get_args(PullPolicy))] | None = Field(
         None, description="When the node pulls the image. Default: IfNotPresent, but Always for the tag latest."
     )
-    command: Command | None = Field(None, description="A list, or a string split into words. No shell reads it.")
-    script: Annotated[str | None, Excludes("command")] = Field(
+    command: ProgramInput[Command | None] = Field(
+        None, description="A list, or a string split into words. No shell reads it."
+    )
+    script: ProgramInput[Annotated[str | None, Excludes("command")]] = Field(
         None,
         description='Bash that stops at its first failure; args arrive as "$@".\n'
         "A failure inside a pipe counts too, and its exit code is kept. After SIGTERM no further step starts, and "
         "whatever reads the program's output through a pipe stays until the program has saved.",
     )
-    args: Args = Field(
+    args: ProgramInput[Args] = Field(
         (),
         description="A list, or a map: `steps: 150` gives steps=150, `--flag:` gives --flag, and `--flag: [a, b]` "
         "gives three words.",
     )
-    env: IndependentInPlainRuns[dict[EnvName, EnvValue]] = Field(
+    env: ProgramInput[IndependentInPlainRuns[dict[EnvName, EnvValue]]] = Field(
         default_factory=dict, description="Text, `{secret, key}`, `{configMap, key}` or `{field}`, by name."
     )
     mounts: IndependentInPlainRuns[dict[MountPath, Mount]] = Field(
@@ -164,7 +170,7 @@ class RunWhere(Where):
 
 
 class PodSpec(Program, Where, Spec):
-    extends: RunWide[NotFrozen[str | None]] = Field(
+    extends: NotInherited[RunWide[NotFrozen[str | None]]] = Field(
         None, description="A Template: maps merge, the rest is replaced, null removes a key."
     )
     after: RunWide[NotFrozen[Names]] = Field(

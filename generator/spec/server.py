@@ -10,9 +10,10 @@ from generator.spec.cluster import Extras
 from generator.spec.command import Args, Command
 from generator.spec.env import EnvValue
 from generator.spec.expose import Expose
+from generator.spec.markers import RUN_WIDE, Excludes, RunWide, StableOnly
 from generator.spec.names import EnvName, PortName, ServiceName, rule
 from generator.spec.pod import PodSpec, Resources
-from generator.spec.values import LOWER, RUN_WIDE, Count, Duration, DurationOrZero, Excludes, Flag, Port, RunWide
+from generator.spec.values import LOWER, Count, Duration, DurationOrZero, Flag, Port
 
 UrlPath = Annotated[str, AfterValidator(rule("value", "a URL's path", r"/[!-~]*", 1024, "a path that starts with /"))]
 
@@ -94,7 +95,7 @@ class ServerSpec(PodSpec):
         "compile.",
     )
     scrape: Scrape | None = Field(None, description="Where Managed Prometheus collects metrics.")
-    service: RunWide[ServiceName | None] = Field(
+    service: StableOnly[RunWide[ServiceName | None]] = Field(
         None,
         description="The Service's name. Default: the Server's, with -leader where a replica has several hosts.\n"
         "The LeaderWorkerSet takes the plain name for its pods, so set this from the start if a Server may grow "
@@ -127,8 +128,12 @@ class ServerSpec(PodSpec):
         "It removes the autoscaler and sets `replicas` again, so `kubectl apply --server-side` needs "
         "`--force-conflicts` for that change.",
     )
-    kustomize: RunWide[Extras | None] = Field(None, description="Hand-written additions to the Server's folder.")
-    canary: RunWide[Canary | None] = Field(None, description="A second Deployment, NAME-canary, on the same route.")
+    kustomize: StableOnly[RunWide[Extras | None]] = Field(
+        None, description="Hand-written additions to the Server's folder."
+    )
+    canary: StableOnly[RunWide[Canary | None]] = Field(
+        None, description="A second Deployment, NAME-canary, on the same route."
+    )
     alerts: Flag = Field(
         False,
         description="Managed Prometheus rules: no ready replica, a growing backlog, errors.\n"

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
@@ -61,10 +61,6 @@ def any_case(*choices: str) -> AnyCase:
 
 LOWER = AnyCase(lambda value: value.lower() if isinstance(value, str) else value)
 AnyCaseText = Annotated[str, AnyCase(lambda typed: typed)]
-NOT_FROZEN = object()
-T = TypeVar("T")
-NotFrozen = Annotated[T, NOT_FROZEN]
-"""Declares that a field does not count in the freeze digest, so it may change after a run is launched."""
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
@@ -164,20 +160,3 @@ def _folder(path: str) -> str:
 
 
 Folder = Annotated[str, AfterValidator(_folder)]
-
-
-RUN_WIDE = object()
-RunWide = Annotated[T, RUN_WIDE]
-"""Declares that a field holds for a whole run or Server, so that a role or a canary cannot override it."""
-
-INDEPENDENT, INDEPENDENT_IN_PLAIN_RUNS = object(), object()
-Independent = Annotated[T, INDEPENDENT]
-"""Declares that no check misses this field, so that after a fault in it the rest of the spec is still checked."""
-IndependentInPlainRuns = Annotated[T, INDEPENDENT_IN_PLAIN_RUNS]
-"""The same, for a field that a podPatch, Pathways, an engine or an autoscaler may count on."""
-
-
-class Excludes(NamedTuple):
-    """Declares that a field cannot be set beside another."""
-
-    other: str

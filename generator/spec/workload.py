@@ -7,22 +7,10 @@ from pydantic import AfterValidator, Field
 from generator.spec.base import BY_SHAPE, LIST, MAP, OR_EMPTY, Model, camel, fields_marked
 from generator.spec.code import CodeSpec
 from generator.spec.cron import cron_schedule
+from generator.spec.markers import RUN_WIDE, Independent, NotFrozen, RunWide
 from generator.spec.names import Name, PortName, VarName, rule
 from generator.spec.pod import Image, Names, PodSpec, RunWhere
-from generator.spec.values import (
-    LOWER,
-    RUN_WIDE,
-    Count,
-    Duration,
-    ExitCodes,
-    Flag,
-    Independent,
-    NotFrozen,
-    Port,
-    Positive,
-    RunWide,
-    any_case,
-)
+from generator.spec.values import LOWER, Count, Duration, ExitCodes, Flag, Port, Positive, any_case
 
 Priority = Literal["very-low", "low", "medium", "high", "very-high"]
 StoragePath = Annotated[
@@ -205,8 +193,5 @@ class WorkloadSpec(RoleNames, Family, Life, PodSpec, RunWhere):
     ends_with: RunWide[Names] = Field((), description="The roles whose success ends the run. Default: all.")
 
 
-NOT_IN_A_ROLE = fields_marked(RUN_WIDE, WorkloadSpec) | {
-    "kind",
-    "name",
-    *map(camel, Family.model_fields | Life.model_fields),
-}
+_OF_THE_FAMILY = {camel(name) for model in (Family, Life) for name in model.model_fields}
+NOT_IN_A_ROLE = fields_marked(RUN_WIDE, WorkloadSpec) | _OF_THE_FAMILY | {"kind", "name"}

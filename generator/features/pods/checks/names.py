@@ -16,7 +16,7 @@ def derived_names(subject: Subject, objects: list[Manifest]) -> Iterator[Problem
     for manifest in objects:
         kind, name = manifest["kind"], manifest["metadata"]["name"]
         if kind in ("JobSet", "LeaderWorkerSet", "Service") and name[0].isdigit():
-            hint = "Name the Service apart, with service:." if kind == "Service" else "Put a letter in front."
+            hint = "Give the Service another name, with service:." if kind == "Service" else "Put a letter in front."
             yield Problem("name", _own_name(subject), f"a {kind}'s name must start with a letter, unlike {name}", hint)
             return
         if longest := _longest(subject, manifest):

@@ -1,4 +1,4 @@
-"""The smallest change that mends a mesh, in the spelling of the user's spec."""
+"""The smallest change that fixes a mesh, in the spelling of the user's spec."""
 
 from math import gcd, isqrt, log
 

@@ -22,7 +22,7 @@ def axis_of(name: str, network: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def meant(name: str) -> str | None:
-    """The known key that this name misses by a slip. A name further off may be a new axis."""
+    """The known key of which this name is a typo. A name further off may be a new axis."""
     plain = name.lower().replace("-", "_")
     if name in KEYS or not (plain.startswith(NETWORKS) or "paral" in plain or plain.endswith("ism")):
         return None

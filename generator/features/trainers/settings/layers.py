@@ -43,7 +43,7 @@ def late_choices(values: RunValues) -> Iterator[Objection]:
 
 
 def optimizer_dtype(values: RunValues) -> Iterator[Objection]:
-    """NumPy reads mu_dtype, and knows more names than MaxText lists, so only sure slips are reported."""
+    """NumPy reads mu_dtype, and knows more names than MaxText lists, so only obvious typos are reported."""
     settings, name = values.settings, values("mu_dtype")
     choices = settings.release.keys["weight_dtype"].choices
     if "mu_dtype" in settings.stated and name and name not in choices:
