@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack
 
 import pytest
@@ -20,6 +21,10 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     cache.QUICK = config.getoption("--quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk through every module and test again.
 
 
 @pytest.fixture(autouse=True)

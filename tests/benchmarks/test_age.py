@@ -2,9 +2,13 @@
 
 import subprocess
 
+import pytest
+
 from benchmarks import age
 from benchmarks.measure import once
 from benchmarks.repositories import GEN
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_history_is_as_gen_would_render_it(tmp_path):

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TEMPLATE = "kind: Template\nname: base\ncluster: east\nimage: example.com/trainer:1.0\n"
 
 

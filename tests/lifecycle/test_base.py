@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 URL = "https://git.example.com/ml/platform.git"
 LIST = "rendered/east/workloads/kustomization.yaml"
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 SWEEP = "sweep: {n: [1, 2]}\nargs: ['${{ sweep.n }}']\n\n\n\n"
 
 

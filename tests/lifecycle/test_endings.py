@@ -8,6 +8,8 @@ import pytest
 from generator.lifecycle.ledger import LaunchNotes, read_notes
 from tests.support import tools
 
+pytestmark = pytest.mark.slow
+
 LIST = "rendered/east/workloads/kustomization.yaml"
 
 

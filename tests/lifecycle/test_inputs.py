@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SERVER = "ports: {http: 80}\nafter: evaluate\nargs: {load: '${{ vars.checkpoint }}'}\n"
 
 

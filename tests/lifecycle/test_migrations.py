@@ -4,6 +4,8 @@ import pytest
 
 from tests.lifecycle.test_base import URL, clone, is_frozen
 
+pytestmark = pytest.mark.slow
+
 EDITS = {
     "an older branch": f"sync: {{repo: {URL}, branch: old}}\n",
     "a branch that is not there": f"sync: {{repo: {URL}, branch: new}}\n",

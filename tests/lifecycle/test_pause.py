@@ -4,6 +4,8 @@ import pytest
 
 from generator.spec.layout import PRIORITY_LABEL
 
+pytestmark = pytest.mark.slow
+
 FOLDER = "rendered/east/workloads/a"
 TEMPLATE = "kind: Template\nname: base\ncluster: east\nnamespace: team\nimage: example.com/trainer:1.0\npriority: low\n"
 

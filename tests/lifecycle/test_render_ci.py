@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LIST = "rendered/east/workloads/kustomization.yaml"
 TEMPLATE = "kind: Template\nname: usual\ncluster: east\nimage: x:1\n"
 

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from generator.commands.import_ import scripts
 from generator.commands.import_.xpk.flags import subcommand
 
+pytestmark = pytest.mark.slow
+
 RECORDER = r"""xpk() { printf '%s\0' "$@" >&3; printf '\1' >&3; }; exec 3>&1 1>/dev/null"""
 
 # Each `X` is a call of xpk.

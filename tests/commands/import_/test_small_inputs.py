@@ -5,6 +5,8 @@ import pytest
 from generator.shell.syntax import ParseError
 from tests.commands.import_.importing import XPK, imported
 
+pytestmark = pytest.mark.slow
+
 NAME = "a" * 51 + "_"
 STEPS, GROWS = "too many steps", "grows past"
 

@@ -9,6 +9,8 @@ from tests.commands.init.gitlab import BOT, notes_api, pipeline, run_job
 from tests.support import tools
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 MERGE_REQUEST = {
     "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
     "CI_MERGE_REQUEST_EVENT_TYPE": "detached",

@@ -7,6 +7,8 @@ from tests.commands.init.github import BOT, comments_api, job, render_step, run_
 from tests.support import tools
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 CONTEXT = "gke_my-project_us-west4-a_training"
 
 

@@ -5,9 +5,13 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 from generator.commands.common import live_clusters as fleet
 from generator.kube.api import kubeconfig
 from tests.commands.live.stub_server import serving, write_kubeconfig
+
+pytestmark = pytest.mark.slow
 
 GEN = Path(sys.executable).with_name("gen")
 NAMES = [f"c{number}" for number in range(40)]

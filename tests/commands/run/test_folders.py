@@ -9,6 +9,8 @@ from generator.commands.run.pods import RUNTIME
 from tests.runtime.environment import UV
 from tests.support.repo import PROJECT, Repo
 
+pytestmark = pytest.mark.slow
+
 DATA = "mounts: {/data: {bucket: team-data}, /data/cache: {claim: cache}}\n"
 
 
@@ -98,7 +100,6 @@ def test_mounted_files_are_there_with_their_paths_mapped(repo, path, command):
     assert printed(repo.gen("run", "a")) == [f"{repo.root}/.gen/buckets/team-data", " ff 00"]
 
 
-@pytest.mark.slow
 def test_the_wheel_carries_what_gen_run_starts(tmp_path):
     subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", tmp_path, PROJECT], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

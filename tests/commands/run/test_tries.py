@@ -12,6 +12,8 @@ import pytest
 from tests.runtime.examples import GEN
 from tests.support.processes import wait_for
 
+pytestmark = pytest.mark.slow
+
 SAVES_ON_SIGTERM = """
     script: |
       trap 'sleep 0.2; echo saved; exit 0' TERM
@@ -70,7 +72,6 @@ def test_the_processes_share_out_the_runs_devices(repo, shape, pods, processes, 
         ("maxRestarts: 1\nrestartOn: []", 42, 1, "exited with 42, which is not in restartOn\n"),
     ],
 )
-@pytest.mark.slow
 def test_restart_rules(repo, nodes, rules, code, tries, verdict):
     script = f"'[ $JOB_COMPLETION_INDEX = 0 ] || sleep 300; echo try; exit {code}'"
     repo.workload("a", f"nodes: {nodes}\nscript: {script}\n{rules}")

@@ -13,6 +13,8 @@ from generator.features.trainers.settings.release import shipped
 from tests.features.trainers.settings.slips import random_cases
 from tests.features.trainers.settings.verdicts import LATE_CHECKS, ask_maxtext, errors, recorded
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def without_late_checks(monkeypatch):
