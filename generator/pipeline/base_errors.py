@@ -1,7 +1,7 @@
 """With `render: ci`, the errors that a branch only inherits from the sync branch.
 
-They must not block its merge: it may stop a run, or fix one of two errors. But an error can hide others, so they
-are excused only if everything that the branch changes could be checked.
+They must not block a stop, or the fix for one of two errors. They do block a branch that would start something, since
+the workflow would not start it. And an error can hide others, so everything that the branch changes must be checked.
 """
 
 from collections import Counter
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from generator.diagnostics import Finding, Findings
 from generator.lifecycle.base import Base
 from generator.lifecycle.changes import documents_of
+from generator.lifecycle.state import RunState
 from generator.pipeline import Build
 from generator.pipeline.unrendered import check_stopped_servers, rendered_base
 from generator.resolve.fleet import Fleet
@@ -24,9 +25,25 @@ def errors_of_the_base(built: Build, thorough: bool) -> frozenset[Finding]:
         return frozenset()
     if (rendered := rendered_base(base, thorough)) is None:
         return frozenset()
-    check_stopped_servers(rendered[1])
-    errors = _errors(built.findings)
-    return frozenset(errors if _without_lines(errors) <= _without_lines(_errors(rendered[1].findings)) else ())
+    before, errors = rendered[1], _errors(built.findings)
+    check_stopped_servers(before)
+    is_nothing_new = _without_lines(errors) <= _without_lines(_errors(before.findings))
+    return frozenset(errors if is_nothing_new and not _starts_something(built, before) else ())
+
+
+def _starts_something(built: Build, before: Build) -> bool:
+    """Apart from the runs and Servers that the branch fixes."""
+    fixed_workloads, fixed_servers = left_out(before)
+    for key, slot in built.slots.items():
+        is_wanted = slot.entry.state in (RunState.LISTED, RunState.WAITING)
+        is_new = key not in before.slots or before.slots[key].entry != slot.entry
+        if is_wanted and is_new and slot.entry.workload not in fixed_workloads:
+            return True
+    return any(
+        key not in before.servers or before.servers[key].objects != serving.objects
+        for key, serving in built.servers.items()
+        if serving.server.origin.document.name not in fixed_servers
+    )
 
 
 def _errors(findings: Findings) -> list[Finding]:

@@ -1,4 +1,4 @@
-"""With `render: ci`, an error on the sync branch fails only the branches that it could hide a mistake of."""
+"""With `render: ci`, an error on the sync branch fails a branch that it would hold up, or whose mistake it hides."""
 
 import pytest
 
@@ -40,16 +40,15 @@ def exits(repo):
 
 
 @pytest.mark.parametrize("broken", BREAKS)
-def test_an_unrelated_branch_passes_with_a_warning_and_a_plan(lab, broken):
+def test_a_stop_passes_with_a_warning_and_a_plan(lab, broken):
     branch_from_broken_main(lab, BREAKS[broken])
     lab.write("notes.txt", "Not committed\n")
     assert exits(lab)[::2] == [1, 1]
     lab.gen("pause", "a")
-    lab.workload("new")
     assert (exits(lab), lab.gen("render").code, lab.gen("check", "--strict").code) == ([0, 0, 0], 1, 1)
     plan = lab.gen("plan", "--format", "json").json
     assert ["main has this error already" in each["note"] for each in plan["findings"]] == [True]
-    assert [(each["action"], each["run"]) for each in plan["runs"]] == [("pause", "a"), ("launch", "new")]
+    assert [(each["action"], each["run"]) for each in plan["runs"]] == [("pause", "a")]
     assert (plan["servers"], lab.gen("plan", "--format", "diff").out) == ([], "")
 
 
@@ -70,6 +69,10 @@ def test_an_emergency_stop_and_a_change_outside_the_specs_pass(lab):
 
 
 OWN = {
+    "a new run": lambda repo: repo.workload("new"),
+    "a run that waits": lambda repo: repo.workload("new", "after: a"),
+    "a rerun": lambda repo: repo.workload("a", "revision: 2"),
+    "a rollout": lambda repo: repo.server("web", "args: [edited]"),
     "the same mistake in another spec": lambda repo: repo.workload("new", "accelerator: v6e-4"),
     "an edit of the faulty spec": lambda repo: repo.workload("bad", "accelerator: v6e-4\nargs: [more]"),
     "an edit of a launched run": lambda repo: repo.workload("a", "args: [edited]"),
