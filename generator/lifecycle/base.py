@@ -43,6 +43,11 @@ class FrozenRun(NamedTuple):
     files: Files
 
     @property
+    def key(self) -> tuple[str, str, int]:
+        """In `Records`."""
+        return self.cluster, self.entry.name, self.entry.revision
+
+    @property
     def index_file(self) -> str:
         return f"{run_folder(self.cluster, self.entry.name)}/{KUSTOMIZATION}"
 
@@ -135,6 +140,12 @@ class Base:
             launched = revision if entry.launched == entry.revision else entry.launched
             entry = entries[name] = entry._replace(revision=revision, launched=launched, workload=workload)
             self.frozen.setdefault(name, []).append(FrozenRun(cluster, entry, notes, self.files_of(folder)))
+
+    def schedules_stopped_by_hand(self, cluster: str) -> list[ListEntry]:
+        """Their lines were commented out or deleted. One that its spec archived may come back at the same revision."""
+        text = self.files.get(f"{RENDERED}/{cluster}/workloads/{KUSTOMIZATION}", b"")
+        entries = (entry for (home, _), entry in self.scheduled.items() if home == cluster)
+        return [e for e in entries if e.state is RunState.ARCHIVED and f"# {e.name}: {e.state}".encode() not in text]
 
     def files_of(self, folder: str) -> Files:
         """The files that gen wrote in a folder, without any that someone has added."""

@@ -21,7 +21,7 @@ def unclaimed_findings(runs: list[FrozenRun], base: Base, records: Records) -> I
         yield Finding(Position(_list_of(unseen[0])), "behind-base", message, catch_up(base))
     deleted: dict[tuple[str, str, str], list[FrozenRun]] = {}
     for run in runs:
-        is_live = run.entry.state.is_active and (run.cluster, run.entry.name, run.entry.revision) not in records
+        is_live = run.entry.state.is_active and run.key not in records
         if is_live and _was_seen(run, base):
             deleted.setdefault((run.cluster, run.source, run.entry.workload), []).append(run)
     originals = Originals(base, [first for first, *_ in deleted.values()])

@@ -29,19 +29,26 @@ def stops(root: str, base: Base) -> tuple[list[ListEntry], Files]:
             state = _state(run, named.get(name, []), records, has_all_specs=not errors.errors)
             if run.entry.state.is_applied and not state.is_applied:
                 stopped.setdefault(run.cluster, {})[name] = run.entry._replace(state=state)
-    files: Files = {}
-    for cluster, entries in stopped.items():
-        folder = f"{RENDERED}/{cluster}/workloads"
-        first = base.files[f"{folder}/{KUSTOMIZATION}"].decode(errors="replace").partition("\n")[0]
-        files |= ledger(
-            folder, f"{first}\n" if first.startswith("#") else "", (base.entries[cluster] | entries).values()
-        )
+    for (cluster, name), entry in base.scheduled.items() if not errors.errors else ():
+        if entry.state.is_applied and name in named and all(draft.archived for draft in named[name]):
+            stopped.setdefault(cluster, {})[name] = entry._replace(state=RunState.ARCHIVED)
+    files = dict(_list_with(entries, cluster, base) for cluster, entries in stopped.items())
     return [entry for entries in stopped.values() for entry in entries.values()], files
+
+
+def _list_with(stopped: dict[str, ListEntry], cluster: str, base: Base) -> tuple[str, bytes]:
+    folder = f"{RENDERED}/{cluster}/workloads"
+    first = base.files[f"{folder}/{KUSTOMIZATION}"].decode(errors="replace").partition("\n")[0]
+    header = f"{first}\n" if first.startswith("#") else ""
+    ((path, content),) = ledger(folder, header, (base.entries[cluster] | stopped).values()).items()
+    for entry in base.schedules_stopped_by_hand(cluster):  # They must stay recognizable as emergency stops.
+        content = content.replace(entry.line.encode(), f"# {entry._replace(state=RunState.LISTED).line}".encode())
+    return path, content
 
 
 def _state(run: FrozenRun, same_name: list[Draft], records: Records, has_all_specs: bool) -> RunState:
     """Where several specs could be the run's own, all must ask for the stop."""
-    if (run.cluster, run.entry.name, run.entry.revision) in records:
+    if run.key in records:
         return RunState.ENDED
     own = [draft for draft in same_name if run.is_launch_of(draft)] or (same_name if has_all_specs else [])
     states = {next_state(d, run, {}) if d.revision >= run.entry.revision else run.entry.state for d in own}

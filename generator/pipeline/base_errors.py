@@ -12,7 +12,7 @@ from generator.lifecycle.base import Base
 from generator.lifecycle.changes import documents_of
 from generator.lifecycle.state import RunState
 from generator.pipeline import Build
-from generator.pipeline.unrendered import check_stopped_servers, rendered_base
+from generator.pipeline.unrendered import check_emergency_stops, rendered_base
 from generator.resolve.fleet import Fleet
 from generator.spec.layout import CONFIG, EXTRAS, RENDERED, SPECS, included_folders
 from generator.spec.load.document import Document
@@ -26,7 +26,7 @@ def errors_of_the_base(built: Build, thorough: bool) -> frozenset[Finding]:
     if (rendered := rendered_base(base, thorough)) is None:
         return frozenset()
     before, errors = rendered[1], _errors(built.findings)
-    check_stopped_servers(before)
+    check_emergency_stops(before)
     is_nothing_new = _without_lines(errors) <= _without_lines(_errors(before.findings))
     return frozenset(errors if is_nothing_new and not _starts_something(built, before) else ())
 
@@ -55,7 +55,7 @@ def left_out(built: Build) -> tuple[set[str], set[str]]:
     workloads = built.reconciler.uncertain | {slot.entry.workload for slot in built.slots.values() if slot.is_faulty}
     names = {draft.name for draft in built.reconciler.drafts}
     for run in (run for name, runs in built.base.frozen.items() if name not in names for run in runs):
-        if run.entry.state.is_active and (run.cluster, run.entry.name, run.entry.revision) not in built.records:
+        if run.entry.state.is_active and run.key not in built.records:
             workloads.add(run.entry.workload)  # Its spec was deleted.
     complete = {each.server.origin.document.name for each in built.servers.values() if each.objects}
     return workloads, {document.name for document in built.project.documents["Server"]} - complete

@@ -17,7 +17,7 @@ from generator.lifecycle.records import read_records
 from generator.lifecycle.rules import catch_up
 from generator.pipeline import Build, build_project
 from generator.pipeline.base_errors import errors_of_the_base
-from generator.pipeline.unrendered import check_merged_runs, check_stopped_servers
+from generator.pipeline.unrendered import check_emergency_stops, check_merged_runs
 from generator.spec.layout import RENDERED
 from generator.spec.load.project import load_project
 
@@ -77,7 +77,7 @@ def reviewed(root: str, ref: str | None, thorough: bool = False) -> Iterator[Rev
         merged_root, base = merged or (root, base)
         built, excused = _build(merged_root, base, findings, thorough), frozenset[Finding]()
         if built:
-            check_stopped_servers(built)
+            check_emergency_stops(built)
             excused = errors_of_the_base(built, thorough)
             if excused or not findings.errors:
                 _check_ci_branch(built)

@@ -50,20 +50,34 @@ def unrendered_runs(base: Base, rendered: Base, built: Build) -> dict[str, list[
 
 
 def check_unrendered(built: Build) -> None:
-    """Holds a branch to the runs that are merged but not rendered, and a Server to its emergency stop."""
-    check_stopped_servers(built)
+    """Holds a branch to the runs that are merged but not rendered, and to emergency stops."""
+    check_emergency_stops(built)
     if not built.findings.errors:
         check_merged_runs(built)
 
 
-def check_stopped_servers(built: Build) -> None:
+def check_emergency_stops(built: Build) -> None:
+    """Servers and scheduled runs are not frozen, so nothing else keeps a render from listing them again."""
     base = built.base
-    for (cluster, name), serving in built.servers.items() if base.is_rendered_by_ci else ():
+    if not base.is_rendered_by_ci:
+        return
+    for (cluster, name), serving in built.servers.items():
         entry = base.servers.get(cluster, {}).get(name)
         if entry and entry.state is RunState.ARCHIVED and not serving.server.spec.stopped:
-            message = f"{name} was taken off {cluster} by hand, and a render would list it again"
             hint = "Set stopped: true. Once that is rendered, remove it to start the Server again."
-            built.findings.report(serving.server.origin, [Problem("stopped-by-hand", (), message, hint)])
+            built.findings.report(serving.server.origin, [_stopped_by_hand(name, cluster, hint)])
+    for cluster in base.entries:
+        for entry in base.schedules_stopped_by_hand(cluster):
+            slot = built.slots.get((cluster, entry.name))
+            draft = slot.draft if slot and slot.entry.state.is_applied else None
+            if draft and draft.revision == entry.revision and not draft.life.paused:
+                hint = f"Run: gen pause {entry.name}\nOnce that is rendered, gen resume starts its schedule again."
+                built.findings.report(draft.origin, [_stopped_by_hand(entry.name, cluster, hint)])
+
+
+def _stopped_by_hand(name: str, cluster: str, hint: str) -> Problem:
+    message = f"{name} was taken off {cluster} by hand, and a render would list it again"
+    return Problem("stopped-by-hand", (), message, hint)
 
 
 def check_merged_runs(built: Build) -> None:

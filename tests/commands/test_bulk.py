@@ -125,3 +125,9 @@ def test_clean_reports_the_exceptions_that_it_leaves_behind(live):
     live.record("a")
     assert "specs/team.yaml:6:3: ask its owner to remove a from exceptions" in live.gen("clean").err
     assert live.read("specs/team.yaml") == team
+
+
+@pytest.mark.parametrize("words", ["clean", "rerun --outdated", "pause a*"])
+def test_a_misspelled_cluster_is_not_taken_for_an_empty_one(live, words):
+    result = live.gen(*words.split(), "--cluster", "esat")
+    assert (result.code, "Did you mean east?" in result.err) == (2, True)

@@ -177,3 +177,35 @@ def test_a_plan_shows_a_new_priority_while_the_workflow_lags(lab):
     assert actions(lab) == [("launch", "b")]
     lab.edit("specs/q.yaml", "low", "high")
     assert actions(lab) == [("launch", "b"), ("reprioritize", "q")]
+
+
+@pytest.mark.parametrize("way_out", ["pause nightly", "archive nightly", "rerun nightly"])
+def test_the_emergency_stop_of_a_scheduled_run_is_never_undone(lab, way_out):
+    lab.workload("nightly", "schedule: '@daily'")
+    lab.launch()
+    lab.edit(LIST, "- nightly", "# - nightly")
+    lab.record("a")
+    lab.commit()
+    for _ in range(2):
+        assert (codes(lab), lab.gen("render").code) == (["stopped-by-hand"], 1)
+        lab.render("--stops-only")
+        lab.commit()
+        assert lab.listed() == ["x"]
+    assert lab.gen(*way_out.split()).code == 0
+    lab.launch()
+    assert ("nightly" in lab.listed()) == ("archive" not in way_out)
+
+
+def test_an_error_does_not_keep_an_archived_schedule_going(lab):
+    lab.workload("nightly", "schedule: '@daily'")
+    lab.launch()
+    lab.gen("archive", "nightly", "--stop")
+    lab.workload("bad", "accelerator: v6e-4")
+    lab.commit()
+    lab.render("--stops-only")
+    lab.commit()
+    assert lab.listed() == ["a", "x"]
+    lab.workload("bad")
+    lab.workload("nightly", "schedule: '@daily'")
+    lab.launch()
+    assert lab.listed() == ["a", "bad", "nightly", "x"]

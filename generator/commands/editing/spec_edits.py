@@ -61,6 +61,9 @@ class EditPlanner:
         return found
 
     def on_cluster(self, cluster: str | None) -> list[Draft]:
+        known = sorted({*self._base.entries, *self._reconciler.fleet.declared})
+        if cluster is not None and cluster not in known:
+            raise Failure(f"there is no Cluster {cluster}", suggest(cluster, known))
         return [d for d in self._reconciler.drafts if cluster is None or cluster in self._reconciler.clusters_of(d)]
 
     def _matching(self, pattern: str, cluster: str | None) -> list[Draft]:

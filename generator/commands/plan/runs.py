@@ -96,13 +96,13 @@ def _rescheduled(built: Build, slot: Slot, before: ListEntry, files: Files) -> R
 
 
 def _may_run(built: Build, run: FrozenRun) -> bool:
-    return run.entry.state.is_applied and (run.cluster, run.entry.name, run.entry.revision) not in built.records
+    return run.entry.state.is_applied and run.key not in built.records
 
 
 def _leaving(built: Build, run: FrozenRun, slot: Slot) -> RunChange:
     size = size_of(run.notes.needs, built.fleet.clusters.get(run.cluster))
     change = _change("finish", run.cluster, run.entry)._replace(size=size)
-    if record := built.records.get((run.cluster, run.entry.name, run.entry.revision)):
+    if record := built.records.get(run.key):
         return change._replace(reason=record.outcome)
     reasons = {RunState.WAITING: f"revision {slot.entry.revision} waits", RunState.REMOVED: _MOVED}
     return change._replace(action="stop", unfinished=True, reason=reasons.get(slot.entry.state, slot.entry.state))
