@@ -244,7 +244,9 @@ CODES = {
         "as they are, as `gen render` always does."
     ),
     "in-use": error("The change removes the spec of a listed run, or something that the run uses."),
-    "stopped-by-hand": error("A Server's line is commented out on the sync branch, and its spec would list it again."),
+    "stopped-by-hand": error(
+        "A Server or scheduled run is commented out on the sync branch, and its spec would list it again."
+    ),
     "record-lost": error("runs.yaml lacks or alters an entry that the sync branch has."),
     "after-blocked": error("The spec waits for a run that was archived or removed without succeeding."),
     "after-failed": warning("The spec waits for a run that failed; it stays waiting until a rerun succeeds."),

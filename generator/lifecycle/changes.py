@@ -13,7 +13,7 @@ from generator.spec.load.document import Document
 from generator.spec.load.files import documents_in
 from generator.spec.load.source import Source, Unreadable
 
-_MOST_SEARCHES = 10
+_MAX_SEARCHES = 10
 """Each is a walk through the history."""
 
 
@@ -33,7 +33,7 @@ class Originals:
     def find(self, run: FrozenRun) -> tuple[Draft, str] | None:
         """The draft, and a commit that has it: the base, unless the edit was merged without a check."""
         key = run.entry.name, run.notes.spec
-        if key not in self._drafts and run.source not in self._searched and len(self._searched) < _MOST_SEARCHES:
+        if key not in self._drafts and run.source not in self._searched and len(self._searched) < _MAX_SEARCHES:
             self._searched.add(run.source)
             if commit := self._base.launch_of(run):
                 self._read(self._base.sources(commit, [run.source]), commit)

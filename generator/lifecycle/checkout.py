@@ -33,7 +33,7 @@ class Scratch:
         return os.path.abspath(os.path.join(self._real.root, self._real.text("rev-parse", "--git-path", name)))
 
     def _with_index(self, *words: str) -> bytes:
-        return self._git.tell("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", *words)
+        return self._git.output("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", *words)
 
     def merge(self, commit: str) -> str | None:
         """The tree of the work tree merged with a commit. None after a conflict, or before Git 2.38.

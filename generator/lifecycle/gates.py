@@ -13,7 +13,7 @@ from generator.lifecycle.slots import Slot, Slots
 from generator.lifecycle.state import RunState
 from generator.spec.load.document import Origin
 
-_MOST_SUGGESTIONS = 10
+_MAX_SUGGESTIONS = 10
 """Each compares a name with all others."""
 
 
@@ -87,13 +87,13 @@ class Gates:
             return
         if not runs:
             self._unknown += 1
-            hint = suggest(name, self._named) if self._unknown <= _MOST_SUGGESTIONS else ""
+            hint = suggest(name, self._named) if self._unknown <= _MAX_SUGGESTIONS else ""
             yield Problem("reference", (), f"there is no Workload {name}", hint)
         if scheduled := [slot.entry.name for slot in runs if slot.is_scheduled]:
-            message = f"{scheduled[0]} has a schedule, so it never ends, and this would wait for ever"
+            message = f"{scheduled[0]} has a schedule, so it never ends, and this would wait forever"
             yield Problem("after-blocked", (), message, f"Take {name} out of after.")
         if gone := [slot.entry for slot in pending if self._is_abandoned(slot)]:
-            message = f"{gone[0].name} was {gone[0].state} without succeeding, so this would wait for ever"
+            message = f"{gone[0].name} was {gone[0].state} without succeeding, so this would wait forever"
             again = f", or run it again: gen rerun {gone[0].name}" if gone[0].state is RunState.ARCHIVED else "."
             yield Problem("after-blocked", (), message, f"Take {name} out of after{again}")
         if failed := [slot.entry.name for slot in pending if self._outcome(slot)]:

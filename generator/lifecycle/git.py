@@ -24,16 +24,16 @@ class Git:
         self._env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")} | env
 
     def ask(self, *words: str) -> str | None:
-        """Git's output, or None if the command fails. One command of gen's gets one answer to a question."""
+        """Git's output, or None if the command fails. Results are cached."""
         if words not in self._answers:
             done = self.run(words)
             self._answers[words] = None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
         return self._answers[words]
 
     def text(self, *words: str) -> str:
-        return os.fsdecode(self.tell(*words)).removesuffix("\n")
+        return os.fsdecode(self.output(*words)).removesuffix("\n")
 
-    def tell(self, *words: str) -> bytes:
+    def output(self, *words: str) -> bytes:
         done = self.run(words)
         if done.returncode:
             raise Failure(f"Git cannot read the base: {done.stderr.decode(errors='replace').strip()}", NO_BASE_HINT)
@@ -43,7 +43,7 @@ class Git:
         try:
             return subprocess.run(["git", *words], cwd=self.root, env=self._env, stdin=DEVNULL, capture_output=True)
         except OSError as error:
-            message = f"Git tells which runs are launched, but it cannot be run: {error.strerror}"
+            message = f"gen needs Git to know which runs are launched, but cannot run it: {error.strerror}"
             raise Failure(message, f"Install Git. {NO_BASE_HINT}") from None
 
     def commit(self, ref: str) -> str | None:
@@ -100,8 +100,8 @@ class Git:
 
     def changed_since(self, commit: str) -> list[str]:
         """Paths from the root, untracked ones too."""
-        names = self.tell("diff", "-z", "--name-only", "--relative", "--no-renames", commit)
-        names += self.tell("ls-files", "-z", "--others", "--exclude-standard")
+        names = self.output("diff", "-z", "--name-only", "--relative", "--no-renames", commit)
+        names += self.output("ls-files", "-z", "--others", "--exclude-standard")
         return os.fsdecode(names).split("\0")[:-1]
 
     def files(self, commit: str, prefix: str, paths: list[str]) -> Files:
@@ -109,7 +109,7 @@ class Git:
         listing = b""
         for first in range(0, len(paths), _PATHS_PER_CALL):
             some = [prefix + path for path in paths[first : first + _PATHS_PER_CALL]]
-            listing += self.tell("--literal-pathspecs", "ls-tree", "-rz", "--full-tree", commit, "--", *some)
+            listing += self.output("--literal-pathspecs", "ls-tree", "-rz", "--full-tree", commit, "--", *some)
         blobs = re.findall(rb"100\d{3} blob (\w+)\t([^\0]*)", listing)
         skip = len(os.fsencode(prefix))
         contents = self._contents([blob for blob, _ in blobs]) if blobs else []

@@ -72,7 +72,7 @@ def record_findings(records: Records, base: Base) -> Iterator[Finding]:
 
 
 def conflict_findings(slots: Slots, base: Base) -> Iterator[Finding]:
-    """Markers that were merged into a frozen run would stay for ever, and stop the applier for the whole cluster."""
+    """Markers that were merged into a frozen run would stay forever, and stop the applier for the whole cluster."""
     for path in [path for path, content in base.files.items() if b"<<<<<<< " in content]:
         steps, content = path.split("/"), b"\n" + base.files[path]
         slot = slots.get((steps[1], steps[3])) if len(steps) == 5 and steps[2] == "workloads" else None

@@ -54,7 +54,7 @@ def needs_by_role(text: str) -> list[dict[str, Any]]:
 
 
 def signature(pool: Pool) -> str:
-    """Changes when the pool's nodes must be made anew, or its flavor would add other labels to a template."""
+    """Changes when the pool's nodes must be recreated, or its flavor would add other labels to a template."""
     return sha256(
         json.dumps([pool.machine.name, pool.machine.count, pool.selector], sort_keys=True).encode()
     ).hexdigest()[:8]

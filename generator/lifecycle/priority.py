@@ -1,4 +1,4 @@
-"""The one edit that a launched run takes: its priority, which Kueue reads from a label.
+"""The one value of a launched run that may change: its priority, which Kueue reads from a label.
 
 Kueue accepts the change only on an object that was created with the label. So a run's notes say whether it can
 change, and hold the digest of the spec without it.
@@ -18,7 +18,7 @@ _LABEL = re.compile(rb"(?m)^(    %b: gen-)([a-z-]+)" % re.escape(PRIORITY_LABEL)
 
 
 def own_priority(fields: Data) -> str | None:
-    """Only a plain value. A lookup or a slip counts in the digest like any other field."""
+    """Only a plain value. A lookup or a typo counts in the digest like any other field."""
     typed = str(fields.get("priority")).lower()
     return typed if typed in get_args(Priority) else None
 

@@ -6,7 +6,7 @@ from generator.lifecycle.git import Git
 from generator.lifecycle.ledger import ListEntry, read_notes
 from generator.spec.layout import KUSTOMIZATION, Files
 
-_MOST_COMMITS = 10
+_MAX_COMMITS = 10
 _LISTED = rb"\n- ([-\w.]+\.yaml)"
 
 
@@ -17,7 +17,7 @@ def is_whole(folder: str, files: Files) -> bool:
 
 
 def last_whole(git: Git, commit: str, prefix: str, folder: str, entry: ListEntry) -> Files | None:
-    for former in git.changes(commit, prefix + folder, _MOST_COMMITS):
+    for former in git.changes(commit, prefix + folder, _MAX_COMMITS):
         files = git.files(former, prefix, [folder])
         if is_whole(folder, files) and (notes := read_notes(files[f"{folder}/{KUSTOMIZATION}"])):
             return files if notes.revision >= entry.revision else None

@@ -116,7 +116,7 @@ def launch_problem(draft: Draft, cluster: str, base: Base, recorded: int, record
 
 def _lowered(draft: Draft, revision: int, base: Base) -> Problem:
     message = f"{draft.name} is at revision {revision} on {base.name}, and a revision never falls"
-    hint = f"Write revision: {revision} with the values that it had, or run these anew: gen rerun {draft.name}"
+    hint = f"Write revision: {revision} with the values that it had, or run the new ones: gen rerun {draft.name}"
     return Problem("revision", ("revision",), message, hint + if_behind(base))
 
 

@@ -17,7 +17,7 @@ from generator.spec.load.validate import validate
 
 
 def root_in(git: Git, commit: str) -> tuple[str, bytes] | None:
-    """The root's prefix and its gen.yaml. Moving the root within the repository must not thaw its runs."""
+    """The root's prefix and its gen.yaml. Moving the root within the repository must not unfreeze its runs."""
     if (config := git.ask("cat-file", "blob", f"{commit}:{git.prefix}{CONFIG}")) is not None:
         return git.prefix, os.fsencode(config)
     top = git.text("rev-parse", "--show-toplevel")

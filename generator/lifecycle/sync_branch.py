@@ -16,7 +16,7 @@ from generator.lifecycle.stored_root import root_in, sync_of
 from generator.spec.config import Sync
 from generator.spec.layout import CONFIG, KUSTOMIZATION, RENDERED
 
-_MOST_EDITS = 20
+_MAX_EDITS = 20
 """Of gen.yaml, that are searched for a former `sync`."""
 
 
@@ -37,7 +37,7 @@ def sync_branch(git: Git, sync: Sync | None) -> BranchTip | None:
 
 def _former_branches(git: Git, named: BranchTip | None) -> Iterator[BranchTip]:
     unsynced = ["HEAD", *filter(None, [git.commit("MERGE_HEAD")]), *([f"^{named.commit}"] if named else [])]
-    edits = git.ask("rev-list", f"-n{_MOST_EDITS}", *unsynced, "--", f":(top,glob)**/{CONFIG}") or ""
+    edits = git.ask("rev-list", f"-n{_MAX_EDITS}", *unsynced, "--", f":(top,glob)**/{CONFIG}") or ""
     for commit in filter(None, map(git.commit, ["HEAD", *(f"{edit}^" for edit in edits.split())])):
         if (former := _named_by(git, commit)) and former != named:
             # Only a branch that has named itself was ever synced.
@@ -47,7 +47,12 @@ def _former_branches(git: Git, named: BranchTip | None) -> Iterator[BranchTip]:
     if named and (other := _named_by(git, named.commit)) != named:
         yield from [other] if other and _named_by(git, other.commit) == other else []
     default = _branch(git, "origin" if git.remotes else None, git.default_branch())
-    if default and default != named and _named_by(git, default.commit) == default and _would_thaw(git, default, named):
+    if (
+        default
+        and default != named
+        and _named_by(git, default.commit) == default
+        and _would_unfreeze(git, default, named)
+    ):
         yield default
 
 
@@ -69,7 +74,7 @@ def _named_by(git: Git, commit: str) -> BranchTip | None:
     return _tip(git, sync_of(root[1])) if root else None
 
 
-def _would_thaw(git: Git, old: BranchTip, new: BranchTip | None) -> bool:
+def _would_unfreeze(git: Git, old: BranchTip, new: BranchTip | None) -> bool:
     """Both branches name themselves. The new one counts, unless it has lost a run that it inherited."""
     fork = new and git.ask("merge-base", old.commit, new.commit)
     if not (new and fork and (root := root_in(git, fork))):

@@ -27,7 +27,7 @@ class Storage(NamedTuple):
 
 
 def lost_volumes(runs: list[FrozenRun], base: Base, files: FilesView, root: str) -> Iterator[tuple[FrozenRun, Storage]]:
-    """`runs` share a cluster. A claim that was made outside the repository is not gen's to miss."""
+    """`runs` share a cluster. A claim that was made outside the repository is not checked."""
     cluster, extras = runs[0].cluster, base.fork_extras
     before = _provided(cluster, base.fork.files, lambda path: extras.get(path, b""))
     after = _provided(cluster, files, lambda path: _from_disk(root, path))

@@ -54,6 +54,14 @@ def test_adding_or_removing_a_schedule_takes_a_revision(live):
         live.launch()
 
 
+def test_it_comes_back_from_the_archive_at_the_same_revision(live):
+    live.gen("archive", "nightly", "--stop")
+    live.launch()
+    live.workload("nightly", NIGHTLY)
+    (run,) = live.gen("plan", "--format", "json").json["runs"]
+    assert (run["action"], run["revision"], run["previous"]) == ("launch", 1, None)
+
+
 def test_it_waits_once_and_nothing_may_wait_for_it(repo):
     repo.workload("train")
     repo.workload("nightly", NIGHTLY + "\nafter: train")

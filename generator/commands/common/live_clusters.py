@@ -32,7 +32,7 @@ def contexts_of(built: Build, names: Sequence[str], context: str | None) -> dict
     if not names and len(chosen) > 1:
         chosen = [name for name in chosen if known[name] == context] or chosen
     if len(chosen) > 1:
-        raise Failure(f"--context stands for one cluster, not for {some(chosen)}", "Name one with --cluster.")
+        raise Failure(f"--context is for one cluster, not for {some(chosen)}", "Name one with --cluster.")
     return dict.fromkeys(chosen, context)
 
 

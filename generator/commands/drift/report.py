@@ -89,7 +89,7 @@ def _change(change: FieldChange) -> Iterator[str]:
     who = (f" by {change.by}" if change.by else "") + (f" at {change.at}" if change.at else "")
     yield f"{change.path}: {change.change}{who}"
     git, live = (json.dumps(value, ensure_ascii=False) for value in (change.git, change.live))
-    # Two long values are cut around where they part, or both might look the same.
+    # Two long values are cut around their first difference, or both might look the same.
     start = max(common_prefix_length(git, live) - 40, 0) if max(len(git), len(live)) > _WIDEST_VALUE else 0
     for side, text, value in (("git: ", git, change.git), ("live:", live, change.live)):
         if value is not None:

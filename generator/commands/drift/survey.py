@@ -44,7 +44,7 @@ def _is_recorded(drift: Drift, cluster: str, built: Build) -> bool:
 
 
 def _is_unmerged(drift: Drift, cluster: str, built: Build) -> bool:
-    """Whether the applier, which reads the base, has been told something else."""
+    """Whether the base, which the applier reads, differs from these specs here."""
     base, run, server = built.base, drift.labels.get(RUN_LABEL), drift.labels.get(SERVER_LABEL)
     if drift.file and base.files.get(drift.file) != built.files.get(drift.file):
         return True

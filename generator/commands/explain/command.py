@@ -18,7 +18,7 @@ from generator.pipeline import build
 from generator.spec.load.files import find_root
 from generator.spec.load.project import load_project
 
-_MOST_IN_FULL = 4
+_MAX_IN_FULL = 4
 
 
 def command(
@@ -111,7 +111,7 @@ def _on(cluster: str | None, subjects: list[Explanation]) -> list[Explanation]:
 
 
 def _print(subjects: list[Explanation]) -> None:
-    if len({subject["name"] for subject in subjects if subject["kind"] == "Workload"}) > _MOST_IN_FULL:
+    if len({subject["name"] for subject in subjects if subject["kind"] == "Workload"}) > _MAX_IN_FULL:
         print_lines(map(as_line, subjects))
         say(f"For one of them in full: gen explain {subjects[0]['name']}")
         return

@@ -34,7 +34,7 @@ def names(project: Project) -> list[str]:
 
 
 class Explainer:
-    """Resolves afresh, so that `findings` holds what concerns the subject alone, also for a launched run."""
+    """Resolves the subject again, even a launched run, so that `findings` holds only its own."""
 
     def __init__(self, build: Build) -> None:
         self.findings = Findings()
@@ -47,7 +47,7 @@ class Explainer:
         return [_cluster(cluster) for cluster in self._build.fleet.clusters.values()]
 
     def named(self, name: str) -> Iterator[Explanation]:
-        """Names are unique within a kind and a cluster, so one may stand for several things."""
+        """Names are unique within a kind and a cluster, so one name may match several things."""
         drafts = [draft for draft in self._drafts if name in (draft.name, draft.workload)]
         outdated = outdated_runs(self._build, {draft.name for draft in drafts})
         for draft in drafts:

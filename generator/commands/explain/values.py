@@ -24,7 +24,7 @@ def values(spec: BaseModel, origin: Origin, variables: Variables) -> list[Data]:
 
 
 def typed_values(data: Data, origin: Origin) -> list[Data]:
-    """For a Template, whose lookups only an heir can make."""
+    """For a Template, whose lookups are only made for a spec that extends it."""
     leaves = _leaves({key: value for key, value in data.items() if key not in _IDENTITY})
     return [_value(path, _plain(value), origin, {}) for path, value in leaves]
 

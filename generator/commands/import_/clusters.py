@@ -1,4 +1,4 @@
-"""The Cluster that imported Workloads and Servers need: told in a note, or printed with them."""
+"""The Cluster that imported Workloads and Servers need: described in a note, or printed with them."""
 
 from generator import catalog
 from generator.commands.import_ import marks, names, repository, writing
@@ -219,5 +219,5 @@ def _has_room(machine: str, spec: Spec) -> bool:
 
 
 def _hardware(pool: Spec) -> object:
-    """The same forevery spelling of one accelerator."""
+    """The same for every spelling of one accelerator."""
     return accelerator(pool.get("accelerator", "")) or pool.get("accelerator")

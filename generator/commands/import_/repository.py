@@ -17,7 +17,7 @@ _POOL_FIELDS = ("spot", "flexStart", "reservation", "reservationProject", "place
 
 
 def clusters_around(folder: str) -> Clusters:
-    """Empty outside a repository. Its errors are for `gen check` to tell."""
+    """Empty outside a repository. Errors are left for `gen check` to report."""
     try:
         project = load_project(find_root(folder), Findings())
     except Failure:
@@ -84,7 +84,7 @@ def _lacking(cluster: Cluster, needed: Spec, users: list[Imported]) -> Iterator[
 
 
 def _fits(pool: Pool, wanted: Spec) -> bool:
-    """Whether it is large enough is for `gen check` to tell."""
+    """Its size is left for `gen check` to judge."""
     if "accelerator" in wanted and not accelerator(wanted["accelerator"]):
         return pool.accelerator is not None
     stated = pool.spec.model_dump(by_alias=True)

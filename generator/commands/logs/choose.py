@@ -43,16 +43,16 @@ class LogSource(NamedTuple):
 def choose_sources(pods: list[Json], choice: PodChoice) -> list[LogSource]:
     """Of the newest revision. Empty if the previous try is asked for, and is gone."""
     newest = max(map(_revision, pods))
-    tries: dict[tuple[object, ...], list[Json]] = defaultdict(list)
+    by_place: dict[tuple[object, ...], list[Json]] = defaultdict(list)
     for pod in sorted(pods, key=lambda pod: (restart_attempt(pod), pod["metadata"]["creationTimestamp"])):
         if _revision(pod) == newest:
-            tries[_place(pod)].append(pod)
-    lines = [tries[place] for place in sorted(tries)]
+            by_place[_place(pod)].append(pod)
+    histories = [by_place[place] for place in sorted(by_place)]
     if choice.pod is not None:
-        lines = _matching(lines, choice.pod)
-    sources = [_source(line[-1], choice.container) for line in lines]
+        histories = _matching(histories, choice.pod)
+    sources = [_source(tries[-1], choice.container) for tries in histories]
     if choice.previous:
-        sources = [found for line in lines if (found := _previous(line, choice.container))]
+        sources = [found for tries in histories if (found := _previous(tries, choice.container))]
     if choice.container and sources:
         known = [name for source in sources for name in _containers(source.pod)]
         if not (sources := [source for source in sources if choice.container in _containers(source.pod)]):
@@ -76,14 +76,16 @@ def _place(pod: Json) -> tuple[object, ...]:
     return position(pod)
 
 
-def _matching(lines: list[list[Json]], wanted: str) -> list[list[Json]]:
-    names = [line[-1]["metadata"]["name"] for line in lines]
+def _matching(histories: list[list[Json]], wanted: str) -> list[list[Json]]:
+    names = [tries[-1]["metadata"]["name"] for tries in histories]
     if wanted.isdecimal():
-        found = lines[int(wanted) : int(wanted) + 1]
+        found = histories[int(wanted) : int(wanted) + 1]
     else:
-        found = [line for line in lines if wanted in (position(line[-1]).role, label(line[-1], ROLE_LABEL))]
+        found = [tries for tries in histories if wanted in (position(tries[-1]).role, label(tries[-1], ROLE_LABEL))]
         for start in f"{wanted}-", wanted:  # So that a-1 is not a-10.
-            found = found or [line for name, line in zip(names, lines, strict=True) if f"{name}-".startswith(start)]
+            found = found or [
+                tries for name, tries in zip(names, histories, strict=True) if f"{name}-".startswith(start)
+            ]
     if not found:
         raise Failure(f"there is no pod {wanted}", f"Its pods, numbered from 0, are {some(names, 8)}.")
     return found
@@ -106,6 +108,6 @@ def _has_failed(source: LogSource) -> bool:
     return bool(dig(source.state, "terminated", "exitCode"))
 
 
-def _previous(line: list[Json], container: str | None) -> LogSource | None:
-    restarted = _source(line[-1], container)._replace(previous=True)
-    return restarted if restarted.state else _source(line[-2], container) if len(line) > 1 else None
+def _previous(tries: list[Json], container: str | None) -> LogSource | None:
+    restarted = _source(tries[-1], container)._replace(previous=True)
+    return restarted if restarted.state else _source(tries[-2], container) if len(tries) > 1 else None

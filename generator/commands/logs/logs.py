@@ -84,7 +84,7 @@ def _targets(built: Build, clusters: list[str], request: LogRequest) -> list[Log
     if len(homes := sorted({each.cluster for each in found})) > 1:
         raise Failure(f"{pattern} is on {some(homes)}", "Choose one with --cluster.")
     if len(names := sorted({each.name for each in found})) > 1 and not request.choice.all_pods:
-        raise Failure(f"{pattern} stands for {some(names)}", "Name one, or read them all with --all.")
+        raise Failure(f"{pattern} matches {some(names)}", "Name one, or read them all with --all.")
     return found
 
 

@@ -1,4 +1,4 @@
-"""A plan as a pull-request comment. Users' text stands in code spans, where it can mention nobody and link nothing."""
+"""A plan as a pull-request comment. Users' text goes in code spans, where it can mention nobody and link nothing."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from generator.diagnostics import Finding, some
 
 MARKER = "<!-- gen plan -->"
 """By which a workflow finds its former comment."""
-_MOST_BYTES = 60_000
+_MAX_BYTES = 60_000
 """GitHub takes 65,536 characters, and a workflow may add some of its own."""
 _OPEN_ROWS = 10
 
@@ -35,7 +35,7 @@ def plan_markdown(plan: Plan | None, findings: list[Finding]) -> str:
         if total := total_line(plan):
             top += f"\n\n{_words(total)}"
     # The short tables go first, and leave the long ones what they did not need.
-    room, texts = _MOST_BYTES - len(top.encode()) - 100, {}
+    room, texts = _MAX_BYTES - len(top.encode()) - 100, {}
     for done, index in enumerate(sorted(range(len(tables)), key=lambda index: sum(map(len, tables[index][2])))):
         texts[index] = "\n".join(_table(*tables[index], room // (len(tables) - done)))
         room -= len(texts[index].encode()) + 2

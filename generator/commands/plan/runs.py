@@ -110,7 +110,8 @@ def _leaving(built: Build, run: FrozenRun, slot: Slot) -> RunChange:
 
 def _starting(built: Build, slot: Slot, former: FrozenRun | None, files: Files) -> RunChange:
     size = size_of(slot.needs, built.fleet.clusters[slot.cluster])
-    change = _change("launch", slot.cluster, slot.entry)._replace(size=size, previous=slot.entry.launched or None)
+    previous = slot.entry.launched if 0 < slot.entry.launched < slot.entry.revision else None
+    change = _change("launch", slot.cluster, slot.entry)._replace(size=size, previous=previous)
     if former and former.entry.launched == former.entry.revision:
         old, new = values_of(objects_in(former.files)), values_of(objects_in(files))
         change = change._replace(

@@ -52,8 +52,8 @@ _SERVERS = {
 }
 _FOLDERS = {"platform": "Platform", "sync": "sync/, to apply by hand", "infra": "infra/, for the management cluster"}
 _IN_JSON = {"waits_for": "waitsFor"}
-_APART = 20
-"""A section with more rows joins those that say the same."""
+_MAX_SEPARATE_ROWS = 20
+"""In a longer section, identical rows are merged."""
 
 
 def as_json(value: Any) -> Any:
@@ -101,7 +101,7 @@ def sections(plan: Plan) -> list[Section]:
 
 
 def _section(title: str, colour: str, rows: list[Row]) -> Section:
-    if len(rows) <= _APART:
+    if len(rows) <= _MAX_SEPARATE_ROWS:
         return Section(title, colour, len(rows), rows)
     alike: dict[tuple[str, tuple[Line, ...]], list[str]] = {}
     for names, cluster, lines in rows:
@@ -186,5 +186,5 @@ def _use(use: QueueUse) -> str:
         "reclaimed by evicting borrowers": use.reclaimed,
         "must wait their turn": use.waiting,
     }
-    beyond = "".join(f"; {chips:,} {fate}" for fate, chips in shares.items() if chips)
+    beyond = "".join(f"; {chips:,} {words}" for words, chips in shares.items() if chips)
     return f"{text} of {use.quota:,}{beyond}"

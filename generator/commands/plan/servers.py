@@ -1,4 +1,4 @@
-"""Which Servers start, roll out and stop, and the two changes that deserve a second look."""
+"""Which Servers start, roll out and stop, and warnings about risky changes."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What runs ask for, alone and together."""
+"""The chips that each run asks for, and their totals by queue and pool."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Whose runs and Servers a plan is about, and the changes to Teams' rules."""
+"""The owners of a plan's runs and Servers, and the changes to Teams' rules."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,10 +8,11 @@ from generator.commands.plan.model import Difference, RunChange, ServerChange, T
 from generator.diagnostics import Findings
 from generator.kube.objects import label
 from generator.kube.workload import controller_of, objects_in
+from generator.lifecycle.changes import documents_of
 from generator.pipeline import Build
 from generator.resolve.model import Team
 from generator.resolve.teams import Teams
-from generator.spec.layout import CONFIG, OWNER_LABEL, SPECS, TEAM_LABEL, Files
+from generator.spec.layout import CONFIG, OWNER_LABEL, TEAM_LABEL, Files
 from generator.spec.load.document import Document
 from generator.spec.load.files import documents_in
 from generator.spec.load.source import Source, Unreadable
@@ -31,9 +32,8 @@ def team_changes(built: Build, edited: Files) -> Iterator[TeamChange]:
     """`edited` holds the changed files as they were before the branch."""
     project = built.project
     documents = [document for document in project.documents["Team"] if document.source.file not in edited]
-    for path, content in edited.items():
-        if path.startswith(f"{SPECS}/") and b"team" in content.lower():
-            documents += [document for document in _documents(path, content) if document.kind.lower() == "team"]
+    mentioning = {path: content for path, content in edited.items() if b"team" in content.lower()}
+    documents += [document for document in documents_of(mentioning) if str(document.data.get("kind")).lower() == "team"]
     for document in _documents(CONFIG, edited.get(CONFIG, b"")):  # A rule may look a variable up.
         typed = document.data.get("vars")
         values = {name: text for name, text in typed.items() if isinstance(text, str)} if type(typed) is dict else {}

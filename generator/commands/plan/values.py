@@ -35,7 +35,7 @@ _SETTING = re.compile(r"(-{0,2}[A-Za-z_][-\w.]*)=(.*)", re.DOTALL)
 
 
 def values_of(objects: Iterable[Manifest]) -> Values:
-    """Of one run or server, without the names that each revision has anew."""
+    """Of one run or server, without the names that change with each revision."""
     values: Values = {}
     for each in objects:
         kind, metadata = each["kind"], each["metadata"]

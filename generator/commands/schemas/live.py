@@ -27,7 +27,7 @@ def pull(client: Client, kinds: Iterable[tuple[str, str]]) -> Pulled:
     """`kinds` are pairs of API group and kind. Each is asked for by name: all of a cluster's CRDs are many MB."""
     minor = re.match(r"[0-9]+", str(client.get("/version").get("minor")))  # GKE says "34+"
     if not minor:
-        raise ClusterError(f"{client.server} does not tell its Kubernetes version")
+        raise ClusterError(f"{client.server} does not report its Kubernetes version")
     documents: dict[str, Any] = {VERSION_FILE: {"major": 1, "minor": int(minor[0])}}
     missing = []
     for group, kind in sorted(set(kinds)):

@@ -30,7 +30,7 @@ def pull_schemas(clusters: Sequence[str] = (), kubeconfig: str | None = None, co
     if not names:
         raise Failure("there is no Cluster to pull from", "Declare one with: gen new cluster NAME")
     if context and len(names) > 1:
-        raise Failure("--context stands for one cluster, and there are several", "Name it with --cluster.")
+        raise Failure("--context is for one cluster, and there are several", "Name it with --cluster.")
     code = 0
     for name in names:
         try:

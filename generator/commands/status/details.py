@@ -1,4 +1,4 @@
-"""Whose a run or Server is, and what it takes."""
+"""The owner, team, pool and chips of a run or Server."""
 
 from typing import NamedTuple
 

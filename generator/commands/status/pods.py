@@ -29,7 +29,7 @@ class PodPosition(NamedTuple):
 
 
 class PodFailure(NamedTuple):
-    told_to_stop: bool
+    was_signalled: bool
     at: str
     cause: str
     pod: Json
@@ -78,7 +78,7 @@ def _number(pod: Json, key: str) -> int:
 def _failure(pod: Json) -> PodFailure | None:
     name, status = pod["metadata"]["name"], pod.get("status") or {}
     ends: list[tuple[bool, str, Json]] = [
-        (_was_told_to_stop(end), container["name"], end)
+        (_was_signalled(end), container["name"], end)
         for container in container_statuses(pod)
         if (end := dig(container, "state", "terminated")) and end.get("exitCode")
     ]
@@ -90,7 +90,7 @@ def _failure(pod: Json) -> PodFailure | None:
     return PodFailure(stopped, when, f"{container} in pod {name}: {_exit(end)}", pod) if end else None
 
 
-def _was_told_to_stop(end: Json) -> bool:
+def _was_signalled(end: Json) -> bool:
     return end.get("exitCode") in (SIGTERM_EXIT, SIGKILL_EXIT) and end.get("reason") != "OOMKilled"
 
 

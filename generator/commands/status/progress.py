@@ -49,7 +49,7 @@ def parse_progress(log: str, command: str = "") -> TrainingProgress | None:
 
 
 def read_all_progress(client: Client, runs: list[LiveRun]) -> tuple[dict[tuple[str, int], TrainingProgress], bool]:
-    """By name and revision; and whether a trainer's log was refused. A node that is down only costs its own run's."""
+    """By name and revision; and whether a trainer's log was refused. A node that is down affects only its own run."""
     results = list(zip(runs, in_parallel(lambda run: _read(client, run.pods), runs), strict=True))
     refused = any(isinstance(found, Forbidden) and _TRAINER.search(_program(run.pods[0])) for run, found in results)
     return {(run.name, run.revision): found for run, found in results if isinstance(found, TrainingProgress)}, refused

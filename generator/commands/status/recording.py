@@ -46,7 +46,7 @@ def _record_of(run: RunStatus) -> RunEnd:
 
 
 def _merged(path: str, present: Records, new: Records) -> bytes:
-    """The file with the new lines put in, so that comments stay; written afresh if it is laid out another way."""
+    """The file with the new lines put in, so that comments stay; rewritten if it has another layout."""
     records = new | present
     if present:
         with open(path, "rb") as file:

@@ -93,7 +93,7 @@ def _applier_errors(cluster: ClusterStatus) -> Iterator[str]:
 
 
 def as_annotations(clusters: list[ClusterStatus]) -> Iterator[str]:
-    """Of what needs someone's attention. A failure that has left the cluster has had it."""
+    """For what needs attention. Failed runs that are recorded and off the cluster are left out."""
     for cluster in clusters:
         yield from (annotation("warning", error, title=cluster.name) for error in _applier_errors(cluster))
         present: list[RunStatus | ServerStatus] = [run for run in cluster.runs if run.live or not run.recorded]

@@ -37,7 +37,7 @@ class Period(BaseModel):
     """None for a run that was seen, but has only waited."""
     end: AwareDatetime | None = None
     estimated: bool = False
-    """The end is not the cluster's own word."""
+    """The end was not reported by the cluster."""
 
     @property
     def key(self) -> RunKey:

@@ -64,7 +64,7 @@ def _apply(history: ListHistory, cluster: str, patch: str, commit: str, time: da
 
 
 def closed(period: Period, built: Build, latest: datetime) -> Period:
-    """A run that was stopped, paused or replaced leaves the cluster without a word, so Git has to say when."""
+    """A run that was stopped, paused or replaced leaves no end time on the cluster, so Git's is used."""
     if period.end or not period.start:
         return period
     end = read_history(built.project.root, built.base.commit).unlisted_after(period.key, period.start)

@@ -39,7 +39,7 @@ def test_a_user_without_the_role_is_never_told_that_all_is_well(site):
     ("words", "message"),
     [
         ("drift --cluster wset", "Did you mean west?"),
-        ("status --context other", "--context stands for one cluster"),
+        ("status --context other", "--context is for one cluster"),
         ("status --context test trian", "Did you mean train?"),
         ("status --record --keep-failed 6", "'6' is not a duration"),
     ],

@@ -24,7 +24,7 @@ def test_the_first_pod_a_chosen_one_or_all(site, node):
         "train-b-slice-0-0-x  | other",
     ]
     for words, message in {
-        "train": "train stands for train-a and train-b",
+        "train": "train matches train-a and train-b",
         "trian": "Did you mean train?",
         "train-a --pod 3": "there is no pod 3",
         "train-a -c mian": "Did you mean main?",

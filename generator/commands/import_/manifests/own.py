@@ -1,4 +1,4 @@
-"""Objects that gen rendered, as from `kubectl get`. What it adds to a pod would else be added twice."""
+"""Objects that gen rendered, as from `kubectl get`. What it adds to a pod would otherwise be added twice."""
 
 import re
 
@@ -19,7 +19,7 @@ _PEERS = ("GEN_LEADER", "GEN_NODES", "GEN_RANK", "GEN_RESTARTS", "GEN_TASK", "GE
 
 
 def without_additions(kind: str, body: Spec) -> Spec:
-    """Returns what they tell of the pool."""
+    """Returns the pool fields that the additions imply."""
     pool: Spec = {}
     if part(body, "metadata", "labels").get("app.kubernetes.io/managed-by") != "gen":
         return pool
