@@ -15,6 +15,7 @@ from typing import Any
 
 # The module that is imported, and the function of gen_local.adapt that then gets it.
 ADAPTERS = {
+    "jax._src.xla_bridge": "pretend_tpus",
     "jax.distributed": "join_on_loopback",
     "jax.experimental.mesh_utils": "pretend_slices",
     "maxtext.configs.pyconfig": "configure_for_cpu",

@@ -105,7 +105,7 @@ def run_locally(script, tmp_path):
 @pytest.mark.runtime
 def test_the_maxtext_examples_run_on_cpu(tmp_path):
     output = run_locally(shell_blocks("maxtext")[-1], tmp_path)
-    assert "completed step: 1," in output and "TFLOP/s is" in output
+    assert "completed step: 1," in output and output.count("TFLOP/s is") == 4 + 2
 
 
 @pytest.mark.by_hand

@@ -38,7 +38,7 @@ def test_the_pods_join_and_a_call_that_would_fail_on_the_cluster_is_pointed_out(
 
 def test_two_roles_join_one_group_and_the_run_ends_with_the_first(tmp_path):
     examples = Examples(tmp_path, on_path(environment.digits()))
-    roles = "roles: {trainer: {args: [0]}, sampler: {args: [1]}}\nendsWith: trainer\n"
+    roles = "roles: {trainer: {args: [0]}, sampler: {args: [1]}}\nendsWith: trainer\ngracePeriod: 1s\n"
     address = "env: {TRAINER: '${{ roles.trainer.host }}:4321'}\n"
     (tmp_path / "specs/mine.yaml").write_text(SPEC.format(image="mine").replace("nodes: 2\n", roles + address))
     (tmp_path / "mine.py").write_text(
@@ -51,3 +51,16 @@ def test_two_roles_join_one_group_and_the_run_ends_with_the_first(tmp_path):
     code, output = examples.run("mine")
     assert code == 0, output
     assert sorted(re.findall(r"(?m)^(\S+) \| devices 2$", output)) == ["mine-sampler-0", "mine-trainer-0"]
+
+
+@pytest.mark.parametrize(
+    ("start", "slices"), [("command", [0] * 16 + [1] * 16), pytest.param("script", [0] * 16, marks=pytest.mark.by_hand)]
+)
+def test_tpu_pods_join_without_a_call_or_say_why_not(tmp_path, start, slices):
+    examples = Examples(tmp_path, on_path(environment.digits()))
+    spec = SPEC.format(image="mine").replace("nodes: 2", "accelerator: v5e-16\nslices: 2").replace("command", start)
+    (tmp_path / "specs/mine.yaml").write_text(spec)
+    (tmp_path / "mine.py").write_text("import jax; print([getattr(d, 'slice_index', 0) for d in jax.devices()])")
+    code, output = examples.run("mine", "--pods", "2")
+    assert (code, output.count(f"| {slices}\n")) == (0, 2), output
+    assert ("With --pods 1, one process has them all" in output) == (start == "script")

@@ -12,6 +12,7 @@ from generator.commands.common.printing import print_findings
 from generator.commands.run.choose import choose
 from generator.commands.run.fit import compile_run
 from generator.commands.run.folders import folders
+from generator.commands.run.size import warn_if_too_large
 from generator.commands.run.tries import run
 from generator.diagnostics import Failure, Findings
 from generator.pipeline import build
@@ -72,6 +73,8 @@ def command(
         print_findings(collected.sorted(), "text", root)
         raise typer.Exit(1)
     job = choose(built.files, name, cluster)
+    if job.devices and not (compile or more):
+        warn_if_too_large(built, job)
     gc.enable()  # this command may run for hours
     with folders(job, Path(root).absolute(), dict(map(_mapping, mounts or ())), code) as local:
         raise typer.Exit(compile_run(job, local[0], more or ()) if compile else run(job, local, pods, more or ()))

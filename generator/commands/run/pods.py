@@ -13,7 +13,7 @@ from generator.commands.run.processes import LocalPod
 from generator.diagnostics import Failure
 from generator.kube.manifest import Manifest
 from generator.kube.objects import map_at
-from generator.kube.workload import LAUNCHER
+from generator.kube.workload import LAUNCHER, user_command
 from generator.spec.layout import role_host
 from generator.spec.pod import runtime_image
 
@@ -75,7 +75,8 @@ def pods(
         if job.tpu:
             env |= {"TPU_WORKER_ID": str(rank % job.role.parallelism)}
         env |= _mapped(job, stated, paths)
-        env |= CPU_ENV | {"GEN_LOCAL": json.dumps(local | {"rank": rank})}
+        own = {"rank": rank, "command": user_command(words).words[:10]}
+        env |= CPU_ENV | {"GEN_LOCAL": json.dumps(local | own)}
         if job.devices and not compile:
             env["JAX_NUM_CPU_DEVICES"] = str(devices_each(job, count))
         _prepend(env, "PYTHONPATH", RUNTIME / "local", RUNTIME / "server")

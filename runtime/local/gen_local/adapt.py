@@ -9,6 +9,8 @@ import sys
 from typing import Any
 
 LOCAL = json.loads(os.environ["GEN_LOCAL"])
+# A program's own workers, such as data loaders, inherit this variable and do not join again.
+JOINED = "GEN_LOCAL_JOINED"
 
 # These would write to Google Cloud under the real run's name, or need a service of the cluster.
 SWITCHED_OFF = (
@@ -44,6 +46,10 @@ UNADDRESSED = (
     "gen: warning: on a cluster's GPUs or CPUs, jax.distributed.initialize needs coordinator_address "
     "(GEN_LEADER and a port), unless the image has gen's launcher"
 )
+NOT_JOINED = (
+    "gen: warning: this program has not called jax.distributed.initialize. TPU hosts find each other without it, but "
+    "here each pod sees only its own devices. With --pods 1, one process has them all"
+)
 
 
 def join_on_loopback(distributed: Any) -> None:
@@ -62,13 +68,45 @@ def join_on_loopback(distributed: Any) -> None:
         # Only the program knows which of a run's roles form one group.
         address = coordinator_address if LOCAL.get("has_roles") and coordinator_address else LOCAL["coordinator"]
         named["coordinator_bind_address"] = address
+        os.environ[JOINED] = "1"
         initialize(address, num_processes or LOCAL["processes"], rank, *more, **named)
 
     distributed.initialize = local
 
 
+def pretend_tpus(xla_bridge: Any) -> None:
+    """TPU hosts find each other when JAX first uses a device, and each device has the index of its slice."""
+    backends = xla_bridge.backends
+
+    @functools.wraps(backends)
+    def first_use() -> Any:
+        xla_bridge.backends = backends
+        if LOCAL["processes"] > 1 and JOINED not in os.environ:
+            if not _is_the_pods_command():
+                print(NOT_JOINED, file=sys.stderr)
+                return backends()
+            sys.modules["jax"].distributed.initialize()
+        if LOCAL["slices"] > 1:
+            sys.modules["jax"].Device.slice_index = property(_slice_index)
+        return backends()
+
+    if LOCAL["on_tpu"] and not LOCAL["compile"]:
+        xla_bridge.backends = first_use
+
+
+def _is_the_pods_command() -> bool:
+    """A program inside a script may run in only one pod, and would wait for the others in vain."""
+    arguments = LOCAL["command"][1:]
+    return bool(arguments) and getattr(sys, "orig_argv", [])[1 : len(arguments) + 1] == arguments
+
+
+def _slice_index(device: Any) -> int:
+    devices = device.client.devices()
+    return int(devices.index(device) * LOCAL["slices"] // len(devices))
+
+
 def pretend_slices(mesh_utils: Any) -> None:
-    """CPU devices belong to no slice, so they are dealt out in order."""
+    """Devices are dealt out in order, whichever process they belong to."""
 
     def hybrid(mesh_shape: Any, dcn_mesh_shape: Any, devices: Any = None, **_: Any) -> Any:
         shape = [within * across for within, across in zip(mesh_shape, dcn_mesh_shape, strict=True)]

@@ -218,3 +218,12 @@ def test_roles_run_side_by_side_until_the_one_that_ends_the_run_has(repo):
 def test_of_a_runs_tasks_the_first_is_tried(repo):
     repo.workload("shards", 'tasks: {count: 50, parallel: 5}\nscript: echo "$GEN_TASK of $GEN_TASKS"')
     assert repo.gen("run", "shards").out == "shards-0 | 0 of 50\n"
+
+
+def test_a_model_that_is_larger_than_this_machine_gets_a_warning(repo):
+    command = "image: example.com/gen-maxtext:1\ncommand: python3 -m maxtext.trainers.pre_train.train"
+    args = "args: {run_name: a, model_name: llama3.1-405b, dataset_type: synthetic, per_device_batch_size: 1}"
+    never_starts = "env: {PYTHONHOME: /nowhere}"
+    repo.workload("a", f"accelerator: v5p-32\nslices: 2\n{command}\n{args}\n{never_starts}\nignore: [memory]")
+    assert re.search(r"warning: a needs about [\d,]+ GiB of memory", repo.gen("run", "a", "--pods", 1).err)
+    assert "GiB" not in repo.gen("run", "a", "--pods", 1, "--", "model_name=default").err
