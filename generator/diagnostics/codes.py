@@ -183,6 +183,7 @@ CODES = {
     "one-word": warning("One item of command or args holds several words, as in `[python train.py]`."),
     "not-a-lookup": warning("Text like ${vars.NAME} or {{ vars.NAME }} is passed on as it is, not looked up."),
     "same-rank": warning("env sets a variable that must differ from pod to pod, like GEN_RANK."),
+    "silent-pods": warning("`stallAfter` watches every pod, and the trainer logs its steps in only one."),
     "spot-checkpoints": warning("The run is on spot VMs, and its arguments turn checkpoints off."),
     "no-identity": warning("The pod uses a bucket, and its service account has no Google identity."),
     "host-network": warning("hostNetwork bypasses the Workload Identity of the pod's service account."),

@@ -62,6 +62,13 @@ def trainer_problems(subject: Run | Server) -> list[Problem]:
     return problems
 
 
+def silent_pods(run: Run) -> Iterator[Problem]:
+    is_watched = run.spec.stall_after and run.placement.pods > 1
+    if is_watched and any(launch.trainer == "maxdiffusion" for launch in launches(run)):
+        message = "MaxDiffusion logs its steps in one pod only, so the others will look stalled and end the run"
+        yield Problem("silent-pods", ("stallAfter",), message, "Remove stallAfter, and limit the run with timeout.")
+
+
 def _place(problem: Problem) -> tuple[Path, str, int]:
     return problem.path, problem.text, problem.skip
 
@@ -70,4 +77,4 @@ def _is_at_axis(problem: Problem) -> bool:
     return (problem.text or str(problem.path[-1])).endswith("_parallelism")
 
 
-CHECKS = Checks(run_or_server=(trainer_problems,))
+CHECKS = Checks(run=(silent_pods,), run_or_server=(trainer_problems,))

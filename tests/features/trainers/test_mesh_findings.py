@@ -101,3 +101,11 @@ def test_a_jetstream_server_has_a_mesh(repo):
     repo.server("right", fields + "4")
     repo.server("wrong", fields + "8 #! mesh-size")
     assert_as_marked(repo)
+
+
+def test_stall_after_would_end_a_healthy_maxdiffusion_run_of_several_pods(repo):
+    command = "command: python src/maxdiffusion/train.py src/maxdiffusion/configs/base_2_base.yml"
+    repo.workload("several", f"accelerator: v5p-32\n{command}\nstallAfter: 30m #! silent-pods")
+    repo.workload("one", f"accelerator: v5e-4\n{command}\nstallAfter: 30m")
+    repo.workload("maxtext", f"accelerator: v5p-32\ncommand: {MAXTEXT}\nstallAfter: 30m")
+    assert_as_marked(repo)
