@@ -168,7 +168,10 @@ class History:
 def promised(plan):
     def jobs(actions):
         own = [c for c in plan["runs"] if not c["reason"].startswith("merged but not rendered")]
-        return {(c["cluster"], c["run"], c["revision"]) for c in own if c["action"] in actions}
+        return {(c["cluster"], c["run"], c["revision"]) for c in own if c["action"] in actions and not is_held(c)}
+
+    def is_held(change):
+        return change["waitsFor"] or change["reason"].startswith("paused")
 
     replaced = {
         (c["cluster"], c["run"], c["previous"]) for c in plan["runs"] if c["action"] == "replace" and c["unfinished"]
