@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from generator.diagnostics import Problem, Refusal
 from generator.features.trainers.settings import maxdiffusion
+from generator.features.trainers.settings.effective import TRAIN
 from generator.features.trainers.settings.entry_points import missing_config, missing_module
 from generator.features.trainers.settings.maxtext import SERVE, check_maxtext
 from generator.features.trainers.settings.objection import Objection
@@ -11,6 +12,12 @@ from generator.features.trainers.settings.programs import TrainerProgram, traine
 from generator.features.trainers.settings.server import UNSCAN, check_server, check_unscan
 from generator.features.trainers.settings.versions import declared_trainer, named_release, own_image
 from generator.resolve.model import Run, Server
+
+# Values for which MaxText imports a package that runtime/maxtext/requirements.in leaves out.
+_NOT_IN_IMAGE = {
+    "dataset_type": (("tfds", "c4_mlperf"), "tensorflow and tensorflow-datasets"),
+    "attention": (("cudnn_flash_te",), "transformer-engine[jax]"),
+}
 
 
 def setting_problems(subject: Run | Server) -> Iterator[Problem]:
@@ -56,6 +63,19 @@ def _objections(program: TrainerProgram) -> Iterator[Objection]:
     yield from check_maxtext(call, program.settings, program.hardware, program.certain)
     if call.module == SERVE:
         yield from check_server(call, program.settings)
+    if call.module == TRAIN:
+        yield from _missing_packages(program)
+
+
+def _missing_packages(program: TrainerProgram) -> Iterator[Objection]:
+    spec, settings = program.subject.spec, program.settings
+    if own_image(spec.image)[0] != "gen-maxtext" or "install" in f"{spec.command} {spec.script}":
+        return
+    for key, (values, packages) in _NOT_IN_IMAGE.items():
+        if key in settings.stated and settings.get(key) in values:
+            message = f"{key}={settings[key]} needs {packages}, which the image gen-maxtext lacks"
+            hint = f"Choose another {key}, or build an overlay image with that in its requirements.txt."
+            yield Objection(message, hint, settings.stated[key], fatal=False)
 
 
 def _image_for_another_device(program: TrainerProgram) -> Iterator[Problem]:
