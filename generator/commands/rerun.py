@@ -8,7 +8,7 @@ from generator.commands.common.options import BaseRef
 from generator.commands.common.printing import say
 from generator.commands.editing.apply import OnCluster, SomeRunNames, apply_edits, selected_runs
 from generator.commands.plan.outdated import outdated_runs
-from generator.diagnostics import Failure
+from generator.diagnostics import Failure, Findings, some
 from generator.pipeline import Build
 from generator.resolve.drafts import Draft
 
@@ -53,4 +53,9 @@ def command(
 
 def _outdated(built: Build, drafts: list[Draft]) -> list[Draft]:
     found = {id(built.slots[key].draft) for key in outdated_runs(built, {draft.name for draft in drafts})}
-    return [draft for draft in drafts if id(draft) in found]
+    outdated, resolver = [draft for draft in drafts if id(draft) in found], built.resolver(Findings())
+    # A typo in a Template would otherwise raise the revision of every run that extends it.
+    if broken := [draft.name for draft in outdated if not resolver.runs(draft)]:
+        message = f"gen cannot compare {some(broken)} with the present specs, which have an error"
+        raise Failure(message, f"See it with: gen explain {broken[0]}")
+    return outdated

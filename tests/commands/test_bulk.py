@@ -28,6 +28,13 @@ def test_only_unfinished_runs_that_inherit_a_change_are_rerun(live):
     assert live.gen("rerun").code == 2
 
 
+def test_a_typo_in_a_template_reruns_nothing(live):
+    live.edit("specs/base.yaml", "image", "imgae")
+    before, result = live.tree("specs"), live.gen("rerun", "--outdated")
+    assert (result.code, "gen explain a" in result.err, live.tree("specs")) == (2, True, before)
+    assert "imgae" in live.gen("explain", "a").out
+
+
 def test_what_another_release_rendered_is_not_outdated(live):
     live.edit("rendered/east/workloads/a/job.yaml", "backoffLimit: 0", "backoffLimit: 7")
     live.commit()

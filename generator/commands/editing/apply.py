@@ -59,7 +59,7 @@ def apply_edits(root: str, edits: list[SpecEdit], otherwise: str) -> None:
     for draft in edit_specs(root, [edit for edit in edits if id(edit.draft.origin.document) in edited]):
         outcomes.setdefault((draft.origin.document.source.file, _state(draft)), []).append(draft.name)
     for (file, state), names in outcomes.items():
-        print(f"{printable(file)}: {some(names)}: {state}")
+        print(f"{printable(file)}: {some(dict.fromkeys(names))}: {state}")
     say_next(root)
 
 
