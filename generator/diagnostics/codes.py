@@ -253,12 +253,15 @@ CODES = {
     "after-failed": warning("The spec waits for a run that failed; it stays waiting until a rerun succeeds."),
     "after-inputs": warning("A Server waits, since the run in its `after` has not run with the same variables."),
     "leaves-cluster": warning("A Server with `every: true` leaves a cluster, because no pool there fits it any more."),
-    # What only gen plan can tell
+    "unknown-record": warning("A new entry of runs.yaml names a run, cluster or revision that does not exist."),
     "shared-output": warning(
-        "A rerun replaces an unfinished revision, and both write to one path.\n"
-        "An applier may start the new revision before it prunes the old one. Output paths are recognized by the "
-        "names of arguments and variables, such as base_output_directory, --output-dir or CHECKPOINT_DIR."
+        "Two runs, or two revisions of one, would write to the same path at the same time.\n"
+        "Runs are compared by the gs:// folder and run_name that they give MaxText or MaxDiffusion, unless `after` "
+        "orders them. Revisions are compared by gen plan, since an applier may start the new one before it prunes "
+        "the old. There, output paths are recognized by the names of arguments and variables, such as "
+        "base_output_directory, --output-dir or CHECKPOINT_DIR."
     ),
+    # What only gen plan can tell
     "to-autoscale": warning("A live Server goes from fixed replicas to autoscaling, and falls to one for a moment."),
     "to-public": warning("A Server becomes reachable from the internet, or from more of it, or joins a Gateway."),
 }

@@ -48,9 +48,13 @@ def read_records(root: str, findings: Findings) -> Records | None:
         if is_inside(root, RECORDS) and (records := _as_written(read_source(root, RECORDS, _MAX_BYTES).text)):
             return records
     errors = findings.errors
-    document = read_root_file(root, RECORDS, findings, _MAX_BYTES)
+    document = records_document(root, findings)
     records = records_in(document, findings) if document else {}
     return records if findings.errors == errors else None
+
+
+def records_document(root: str, findings: Findings) -> Document | None:
+    return read_root_file(root, RECORDS, findings, _MAX_BYTES)
 
 
 def records_of(content: bytes) -> Records:

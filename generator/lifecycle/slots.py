@@ -26,6 +26,8 @@ class Slot:
     """In a plan: it is merged, and the workflow has yet to render it."""
     is_faulty: bool = False
     """Whether it has an error of its own."""
+    output: str = ""
+    """The folder that a run which is not frozen trains into, if that is known."""
 
 
 Slots = dict[tuple[str, str], Slot]

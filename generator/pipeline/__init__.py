@@ -9,6 +9,7 @@ from generator.features.defaults import DEFAULTS
 from generator.features.policy.codeowners import unreviewed_platform
 from generator.features.policy.layout import layout_problems
 from generator.features.sync.checks import sync_problems
+from generator.features.trainers.outputs import shared_outputs
 from generator.lifecycle.base import Base
 from generator.lifecycle.find_base import read_base
 from generator.lifecycle.guard import guard_volumes
@@ -16,6 +17,7 @@ from generator.lifecycle.inputs import server_waits
 from generator.lifecycle.reconcile import Reconciler
 from generator.lifecycle.records import Records, read_records
 from generator.lifecycle.slots import Slots
+from generator.lifecycle.unknown_records import report_unknown_records
 from generator.pipeline.clusters import render_clusters, render_lists
 from generator.pipeline.renderer import Renderer
 from generator.pipeline.runs import render_runs
@@ -76,8 +78,13 @@ def build_project(project: Project, base: Base, records: Records, findings: Find
     resolver.check_unused_templates()
     served = [(each.server, each.objects) for each in servers.values()]
     check_across_specs(project, reconciler.slots, served, platforms, files, findings)
-    for origin, problem in (*layout_problems(project, fleet), *unreviewed_platform(project, fleet.teams)):
+    for origin, problem in (
+        *shared_outputs(reconciler.slots, base),
+        *layout_problems(project, fleet),
+        *unreviewed_platform(project, fleet.teams),
+    ):
         findings.report(origin, [problem])
-    if not findings.errors:  # An error may be why a folder seems to be left out.
+    if not findings.errors:  # An error may be why a folder or a run seems to be missing.
         guard_volumes(reconciler.slots, base, files, fleet, project.root, findings)
+        report_unknown_records(project.root, records, base, reconciler.slots, findings)
     return Build(project, base, records, findings, fleet, reconciler, servers, files)

@@ -3,6 +3,7 @@
 from collections import ChainMap
 
 from generator.features.policy.rules import new_priority_problems
+from generator.features.trainers.outputs import output_folder
 from generator.kube.folders import files_digest, header_of, object_files, with_index
 from generator.kube.packed import PackedFiles
 from generator.lifecycle.base import Base, FrozenRun
@@ -30,6 +31,7 @@ def render_runs(project: Project, base: Base, reconciler: Reconciler, renderer: 
             own = _folder(output, slot, draft, base)
             slot.entry = slot.entry._replace(files=files_digest(own))
             slot.is_faulty |= output.is_faulty
+            slot.output = output_folder(output.objects)
             new.update(own)
     reconciler.finish()
     for name, kept in base.frozen.items():
