@@ -49,6 +49,7 @@ extends: fleet-maxtext
 namespace: research
 accelerator: tpu7x-32
 priority: low
+args: {enable_checkpointing: false}
 ---
 kind: Workload
 name: flex-ablation
@@ -57,3 +58,4 @@ extends: fleet-maxtext
 namespace: research
 accelerator: v5p-16
 timeout: 6h
+args: {enable_checkpointing: false}

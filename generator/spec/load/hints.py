@@ -114,6 +114,8 @@ def unknown_field(model: type[BaseModel], path: Path, field: str) -> Problem:
         return problem._replace(hint=f"Did you mean {name}?", meant=name)
     kind = model.__name__.removesuffix("Spec")
     hint = f"Choose from {', '.join(known)}." if path or len(known) <= 8 else f"gen explain {kind} lists every field."
+    if not path and "args" in known and ("_" in field or field.startswith("-")):
+        hint = f"If it is an argument of your program, put it under args. {hint}"
     return problem._replace(hint=hint, is_unrelated=True)
 
 

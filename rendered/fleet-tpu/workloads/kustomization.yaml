@@ -4,9 +4,9 @@ kind: Kustomization
 buildMetadata: []
 resources:
 
-- borrowed-ablation  # revision=1 files=78c3d538260a
+- borrowed-ablation  # revision=1 files=34bb9ec04a72
 
-- flex-ablation  # revision=1 files=63750af11b23
+- flex-ablation  # revision=1 files=86822c7c6cb3
 
 - reserved-pretrain  # revision=1 files=0a69d76b8726
 

@@ -33,13 +33,14 @@ def malformed_arguments(call: Invocation, settings: EffectiveSettings) -> Iterat
     for index, word in enumerate(call.arguments):
         key, equals, text = word.partition("=")
         if word.startswith("-") and (name := key.lstrip("-").replace("-", "_")) in settings.release.keys:
-            hint = f"Write {name}={text if equals and text.isprintable() else 'VALUE'}."
+            value = text if equals and text.isprintable() else "VALUE"
+            hint = f"Write {name}={value}, or in a map {name}: {value}."
             yield Objection(f"MaxText takes key=value, not flags such as {key}", hint, index, is_near_miss=True)
-    for index, (key, given, value) in settings.arguments.items():
+    for index, (key, given, parsed) in settings.arguments.items():
         if given is None and is_config_file(key):
             hint = "Move it before the other arguments."
             yield Objection("MaxText reads a config file only from its first argument", hint, index)
-        elif value is REFUSED:
+        elif parsed is REFUSED:
             hint = f"""Put quotes inside the argument: {key}="'VALUE'"."""
             yield Objection(f"MaxText reads the value of {key} as YAML, and this is not valid YAML", hint, index)
 

@@ -75,6 +75,10 @@ class RunValues:
     def size(self, *axes: str) -> int:
         return prod(self.axis_size(network, axis) for axis in axes for network in ("ici", "dcn"))
 
+    def mesh_fits_devices(self) -> bool:
+        """If it does not, that has its own finding, and the batch is not to blame."""
+        return self.size(*self.standard("mesh_axes")) == prod(self.hardware())
+
     def standard(self, key: str) -> list[Any]:
         """`mesh_axes` or the axis rules, unless a custom mesh replaces them."""
         value = self.peek(key)

@@ -102,7 +102,7 @@ def input_batch(values: RunValues) -> Iterator[Objection]:
         return
     batch = values("micro_batch_size_to_train_on") * values("gradient_accumulation_steps")
     shards = values.size(*values.physical_axes(values.standard("input_data_sharding_logical_axes")[0]))
-    if batch % shards and not values.peek("enable_diloco"):
+    if batch % shards and not values.peek("enable_diloco") and values.mesh_fits_devices():
         hint = f"Use per_device_batch_size={int(per_device)} or {int(per_device) + 1}."
         source = blame(values.settings, "per_device_batch_size")
         yield Objection(f"a global batch of {batch} cannot be split over {shards} data shards", hint, source)
@@ -126,7 +126,7 @@ def tpu_batch(values: RunValues) -> Iterator[Objection]:
     if not is_flash or values("decoder_block") in _NO_ATTENTION or values.size("stage", "diloco") > 1:
         return
     batch, shards = values("micro_batch_size_to_train_on"), values.size("data", "fsdp")
-    if batch % shards and not values.peek("use_batch_split_schedule"):
+    if batch % shards and not values.peek("use_batch_split_schedule") and values.mesh_fits_devices():
         devices = values("num_target_devices")
         yield Objection(
             f"flash attention cannot split a global batch of {batch} over {shards} data and FSDP shards",

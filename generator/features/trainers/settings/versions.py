@@ -27,7 +27,7 @@ _TRAINER_IN_IMAGE = {"gen-maxtext": "maxtext", "gen-server": "maxtext", "gen-max
 _REPLACES_CODE = re.compile(
     r"\binstall\b.*(?i:maxtext|maxdiffusion|\s-[er]\s|\s\.)|\bgit\s+(clone|checkout|pull|apply)\b|\bcd\s|PYTHONPATH"
 )
-_WORKING_DIRECTORY = "/app"
+WORKING_DIRECTORY = "/app"
 
 
 class TrainerVersion(NamedTuple):
@@ -66,7 +66,7 @@ def _brings_code(subject: Run | Server) -> bool:
     shell = spec.script or " ".join(spec.command or ())
     if "-c" in (spec.command or ()) and isinstance(spec.args, tuple):
         shell = " ".join((shell, *spec.args))
-    covers_code = any(f"{path}/".startswith(f"{_WORKING_DIRECTORY}/") for path in spec.mounts)
+    covers_code = any(f"{path}/".startswith(f"{WORKING_DIRECTORY}/") for path in spec.mounts)
     return "PYTHONPATH" in spec.env or covers_code or bool(_REPLACES_CODE.search(shell))
 
 

@@ -160,6 +160,7 @@ spec:
               - dataset_type=synthetic
               - base_output_directory=/tmp/out
               - steps=1000
+              - enable_checkpointing=false
               ports:
               - containerPort: 8431
               - containerPort: 8471

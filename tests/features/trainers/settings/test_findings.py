@@ -58,7 +58,7 @@ def assert_one(found, start, *parts):
         ("scan_layers=maybe", "scan_layers", "true or false"),
         ("steps", "steps", "not empty"),
         ("hf_train_files=*.json", "hf_train_files", "not valid YAML"),
-        ("--steps=10", "--steps", "Write steps=10."),
+        ("--steps=10", "--steps", "Write steps=10, or in a map steps: 10."),
         ("base.yml", "base.yml", "only from its first argument"),
         ("model_name=llama2-7b base_emb_dim=8", "base_emb_dim", "override_model_config=true"),
         ("dataset_type=hf", "dataset_type", "It needs hf_path to be set."),
@@ -387,3 +387,39 @@ def test_explain_says_what_was_and_was_not_checked(repo, fields, version, checke
     assert checked in ", ".join(entry["checked"])
     (line,) = [line for line in repo.gen("explain", "a").out.split("\n") if line.startswith("  not checked")]
     assert unchecked in line
+
+
+@pytest.mark.parametrize(
+    ("args", "more", "said"),
+    [
+        ("base_output_directory=my-bucket/runs", {}, "is on no mount"),
+        ("base_output_directory=/tmp/runs", {}, "is on no mount"),
+        ("base_output_directory=/data2", {"mounts": {"/data": {"claim": "data"}}}, "is on no mount"),
+        ("base_output_directory=gs:/my-bucket/runs", {}, "Write gs://my-bucket/runs."),
+        ("base_output_directory=gs:/my-bucket/runs", {"image": THEIRS}, "Write gs://my-bucket/runs."),
+        ("base_output_directory=/data/runs", {"mounts": {"/data/": {"claim": "data"}}}, None),
+        ("base_output_directory=/tmp/runs enable_checkpointing=false", {}, None),
+        ("base_output_directory=/tmp/runs", {"command": None, "script": f'{TRAIN} "$@"; upload /tmp/runs'}, None),
+        ("base_output_directory=$(OUTPUT)", {"env": {"OUTPUT": "gs://runs"}}, None),
+    ],
+)
+def test_checkpoints_that_would_stay_in_the_container(repo, args, more, said):
+    found = [
+        each
+        for each in check(repo, **{"image": OURS, "command": TRAIN, "args": args.split()} | more)
+        if "[setting]" in each
+    ]
+    if said:
+        assert_one(found, "warning[setting] at base_output_directory", said)
+    else:
+        assert found == []
+
+
+@pytest.mark.parametrize("axis", ["ici_fsdp_parallelism=32", "dcn_data_parallelism=4"])
+def test_a_wrong_mesh_is_not_blamed_on_the_batch(repo, axis):
+    found = train(repo, f"per_device_batch_size=1 {axis}", accelerator="v5p-32", slices=2)
+    assert_one(found, "error[mesh-size]")
+
+
+def test_a_setting_outside_args_is_pointed_there(repo):
+    assert_one(train(repo, learning_rate="3e-4"), "error[unknown-field]", "put it under args")
