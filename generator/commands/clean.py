@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from generator.commands.common.options import BaseRef
-from generator.commands.common.printing import say
+from generator.commands.common.printing import print_errors, say
 from generator.commands.common.terminal import printable
 from generator.commands.editing.apply import OnCluster, SomeRunNames, say_next, selected_runs
 from generator.commands.editing.removal import remove_documents
@@ -38,14 +38,15 @@ def command(
     """
     with selected_runs(names, cluster, base) as (built, planner, drafts):
         if built.findings.errors:
-            raise Failure("the specs have errors, which may hide what still needs a run", "See them with: gen check")
+            print_errors(built.findings, "text", built.project.root)
+            raise Failure("nothing was deleted, since an error may hide what still needs a run", "Fix those first.")
         ended = _ended(built, planner, drafts)
         needed = _needed(built, ended)
         gone = [runs[0].origin.document for key, runs in ended.items() if key not in needed]
         if needed:
             say(f"Kept, since an after names them: {some(ended[key][0].workload for key in needed)}")
         if not gone:
-            say("Nothing to delete. A run has ended once gen status --record has recorded it.")
+            say("Nothing to delete." + ("" if needed else " A run has ended once gen status --record has recorded it."))
             return
         if not dry_run:
             remove_documents(built.project.root, gone)

@@ -138,3 +138,24 @@ def test_clean_reports_the_exceptions_that_it_leaves_behind(live):
 def test_a_misspelled_cluster_is_not_taken_for_an_empty_one(live, words):
     result = live.gen(*words.split(), "--cluster", "esat")
     assert (result.code, "Did you mean east?" in result.err) == (2, True)
+
+
+def test_resuming_an_archived_run_points_to_a_rerun(repo):
+    repo.workload("train")
+    repo.launch()
+    repo.gen("pause", "train")
+    repo.gen("archive", "train", "--stop")
+    repo.launch()
+    result = repo.gen("resume", "train")
+    assert (result.code, repo.git("status", "--short")) == (0, "") and "gen rerun train" in result.err
+
+
+def test_clean_on_a_branch_that_is_behind_says_so(repo):
+    repo.workload("train")
+    repo.launch()
+    repo.git("branch", "work")
+    repo.workload("other")
+    repo.launch()
+    repo.git("switch", "work")
+    result = repo.gen("clean")
+    assert result.code == 2 and "error[behind-base]" in result.out + result.err

@@ -114,7 +114,7 @@ def _state(subject: Data) -> str:
     revision = f", revision {subject['revision']}" if "revision" in subject else ""
     frozen = ", launched and frozen" if subject.get("frozen") else ""
     if subject["state"] is RunState.LISTED and subject["kind"] == "Workload" and not frozen:
-        frozen = ", launches with the merge"
+        frozen = ", launches once it is merged and rendered"
     outcome = f" ({subject['outcome']})" if subject.get("outcome") else ""
     waits = f", waits for {some(subject['waitsFor'])}" if subject["waitsFor"] else ""
     return f"{subject['state'] or 'not rendered here'}{outcome}{revision}{frozen}{waits}"

@@ -119,7 +119,7 @@ def test_the_state_through_the_life_of_a_run(repo):
 
     repo.workload("first", "args: {steps: 1}")
     repo.workload("second", "after: first")
-    assert state("first") == "listed, revision 1, launches with the merge"
+    assert state("first") == "listed, revision 1, launches once it is merged and rendered"
     assert state("second") == "waiting, revision 1, waits for first"
     repo.launch()
     repo.edit("specs/first.yaml", "steps: 1", "steps: 2")
