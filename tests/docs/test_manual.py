@@ -32,7 +32,9 @@ def repository(page, root):
         path.write_text("---\n".join(text for key, text in documents(path.read_text()).items() if stays(*key)))
     config = yaml.safe_load(repo.read("gen.yaml"))
     for block in blocks(page, "yaml"):
-        config["vars"] |= yaml.safe_load(block).get("vars", {}) if block.startswith("# gen.yaml") else {}
+        shown = yaml.safe_load(block) if block.startswith("# gen.yaml") else {}
+        config["vars"] |= shown.get("vars", {})
+        config |= {key: shown[key] for key in shown.keys() & {"reviewers"}}
     repo.write("gen.yaml", yaml.safe_dump(config))
     repo.write("specs/page.yaml", "---\n".join(own.values()).encode())
     return repo
@@ -47,7 +49,9 @@ def test_the_reference_is_current(page):
 @pytest.mark.slow
 def test_the_specs_render_and_the_commands_run(page, tmp_path):
     repo = repository(page, tmp_path / "repo")
-    assert [finding for finding in repo.findings() if finding["severity"] == "error"] == []
+    # People copy these specs, so they get no warning either. The README's are for a cluster of its own test.
+    copied = "specs/page.yaml" if page != "README.md" else None
+    assert [each for each in repo.findings() if each["severity"] == "error" or each["file"] == copied] == []
     repo.launch()
     verbs = typer.main.get_command(application()).commands
     for words in commands(page):
