@@ -7,6 +7,7 @@ from generator.diagnostics.codes import CODES
 from generator.features.check_kinds import Checks
 from generator.features.trainers import mesh
 from generator.features.trainers.estimate.checks import estimate_problems
+from generator.features.trainers.outputs import lost_outputs
 from generator.features.trainers.places import problem_at
 from generator.features.trainers.settings.findings import setting_problems
 from generator.resolve.model import Placement, Run, Server
@@ -77,4 +78,4 @@ def _is_at_axis(problem: Problem) -> bool:
     return (problem.text or str(problem.path[-1])).endswith("_parallelism")
 
 
-CHECKS = Checks(run=(silent_pods,), run_or_server=(trainer_problems,))
+CHECKS = Checks(run=(silent_pods, lost_outputs), run_or_server=(trainer_problems,))

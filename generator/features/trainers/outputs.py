@@ -1,21 +1,46 @@
-"""Runs that would train into one folder at the same time, and so overwrite and restore each other's checkpoints."""
+"""Where a trainer saves: a folder that is lost with its container, or one that another run writes to as well."""
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 from generator.diagnostics import Problem, some
+from generator.features.trainers.estimate.runs import training_programs
+from generator.features.trainers.settings.versions import WORKING_DIRECTORY
 from generator.kube.manifest import Manifest
 from generator.kube.workload import objects_in, roles_of, user_command
 from generator.lifecycle.base import Base
 from generator.lifecycle.slots import Slot, Slots
+from generator.resolve.model import Run
 from generator.spec.load.document import Origin
+from generator.spec.mounts import normal_path
 
+_KEY = "base_output_directory"
 _TRAINER = re.compile(
     r"(?i:maxtext|maxdiffusion)[./](?:[\w./]*[./])?(?:train|train_(?!compile)\w+|elastic_train|sft_trainer)(?:\.py)?\s"
 )
 _RUN_NAME = re.compile(r"""run_name=['"]?([^\s'"]*)""")
 _OUTPUT = re.compile(r"""\s(?:base_output_directory|output_dir)=['"]?([^\s'"]*)""")
 _NO_CHECKPOINTS = re.compile(r"""enable_checkpointing=['"]?(?i:false)""")
+
+
+def lost_outputs(run: Run) -> Iterator[Problem]:
+    spec = run.spec
+    # Otherwise the pod may have further mounts, or copy its output elsewhere.
+    is_plain = not (spec.script or spec.pod_patch or spec.sidecars or "-c" in (spec.command or ()))
+    for program in training_programs(run):
+        source, folder = program.settings.stated.get(_KEY), program.settings.get(_KEY)
+        if source is None or not isinstance(folder, str) or re.search(r"://|[$\0]", folder):
+            continue
+        path = PurePosixPath(WORKING_DIRECTORY, folder)
+        saves = program.certain and program.settings.known("enable_checkpointing") is True
+        if typo := re.match(r"(?i)gc?s:/?(.*)", folder):
+            message = f"{_KEY} is not a Cloud Storage path, so MaxText takes it for a folder in the container"
+            yield program.problem("lost-output", source, message, f"Write gs://{typo[1]}.")
+        elif is_plain and saves and not any(path.is_relative_to(normal_path(mount)) for mount in spec.mounts):
+            message = f"{_KEY} is on no mount, so MaxText saves checkpoints in the container, and they are lost with it"
+            hint = "Use a gs:// path or a mounted folder, or add enable_checkpointing=false."
+            yield program.problem("lost-output", source, message, hint)
 
 
 def output_folder(objects: Iterable[Manifest]) -> str:

@@ -6,11 +6,10 @@ from generator.diagnostics import Problem, Refusal
 from generator.features.trainers.settings import maxdiffusion
 from generator.features.trainers.settings.effective import TRAIN
 from generator.features.trainers.settings.entry_points import missing_config, missing_module
-from generator.features.trainers.settings.maxtext import SERVE, TRAINS, check_maxtext
+from generator.features.trainers.settings.maxtext import SERVE, check_maxtext
 from generator.features.trainers.settings.objection import Objection
 from generator.features.trainers.settings.programs import TrainerProgram, trainer_programs
 from generator.features.trainers.settings.server import UNSCAN, check_server, check_unscan
-from generator.features.trainers.settings.traps import output_in_container
 from generator.features.trainers.settings.versions import declared_trainer, named_release, own_image
 from generator.resolve.model import Run, Server
 
@@ -64,10 +63,6 @@ def _objections(program: TrainerProgram) -> Iterator[Objection]:
     yield from check_maxtext(call, program.settings, program.hardware, program.certain)
     if call.module == SERVE:
         yield from check_server(call, program.settings)
-    if call.module in TRAINS:
-        spec = program.subject.spec
-        is_plain = not (spec.script or spec.pod_patch or spec.sidecars or "-c" in (spec.command or ()))
-        yield from output_in_container(program.settings, spec.mounts if is_plain else None)
     if call.module == TRAIN:
         yield from _missing_packages(program)
 

@@ -10,11 +10,11 @@ from generator.features.trainers.settings.effective import TRAIN, EffectiveSetti
 from generator.features.trainers.settings.objection import Objection
 
 SERVE = "gen_server.serve"
-TRAINS = (TRAIN, "maxtext.trainers.post_train.sft.train_sft_native")
+_TRAINS = (TRAIN, "maxtext.trainers.post_train.sft.train_sft_native")
 _FINE_TUNES = ("maxtext.trainers.post_train.sft.train_sft", "maxtext.trainers.post_train.dpo.train_dpo")
 _COMPILES = "maxtext.trainers.pre_train.train_compile"
 _DECODES = ("maxtext.inference.decode", "maxtext.inference.maxengine.maxengine_server", SERVE)
-FULLY_CHECKED = (*TRAINS, *_FINE_TUNES, _COMPILES, *_DECODES)
+FULLY_CHECKED = (*_TRAINS, *_FINE_TUNES, _COMPILES, *_DECODES)
 """The other programs validate another class, or add settings of their own, so only their keys are checked."""
 
 
@@ -48,7 +48,7 @@ def _run_checks(module: str, on_tpu: bool) -> list[layers.RunCheck]:
     checks: list[layers.RunCheck] = [layers.kv_heads]
     if module == SERVE:
         checks.append(layers.empty_batch)
-    if module in TRAINS:
+    if module in _TRAINS:
         checks += [layers.training_steps, traps.synthetic_data, traps.schedule_ends_early, traps.lost_output]
     if module not in _DECODES:
         checks += [layers.input_batch, traps.unused_remat_tensors]

@@ -1,16 +1,11 @@
 """Settings that MaxText accepts, and then does not use as their author expects."""
 
-import re
-from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
+from collections.abc import Iterator
 
 from generator.features.trainers.settings.derived import RunValues
-from generator.features.trainers.settings.effective import EffectiveSettings
 from generator.features.trainers.settings.layers import blame
 from generator.features.trainers.settings.objection import Objection
 from generator.features.trainers.settings.values import UNKNOWN_VALUE
-from generator.features.trainers.settings.versions import WORKING_DIRECTORY
-from generator.spec.mounts import normal_path
 
 _DATASET_TYPES = {"dataset_path": "tfds", "hf_path": "hf", "hf_train_files": "hf", "grain_train_files": "grain"}
 _REMAT_TENSORS = (
@@ -67,21 +62,3 @@ def lost_output(values: RunValues) -> Iterator[Objection]:
             None,
             fatal=False,
         )
-
-
-def output_in_container(settings: EffectiveSettings, mounts: Iterable[str] | None) -> Iterator[Objection]:
-    """`mounts` is None if the pod may have others, or may copy its output elsewhere."""
-    key, folder = "base_output_directory", settings.get("base_output_directory")
-    if key not in settings.stated or not isinstance(folder, str) or re.search(r"://|[$\0]", folder):
-        return
-    if typo := re.match(r"(?i)gc?s:/?(.*)", folder):
-        message = f"{key} is not a Cloud Storage path, so MaxText takes it for a folder in the container"
-        yield Objection(message, f"Write gs://{typo[1]}.", settings.stated[key], fatal=False, is_near_miss=True)
-    elif mounts is not None and settings.known("enable_checkpointing") is True and not _is_under(folder, mounts):
-        message = f"{key} is on no mount, so MaxText saves checkpoints in the container, and they are lost with it"
-        hint = "Use a gs:// path or a mounted folder, or add enable_checkpointing=false."
-        yield Objection(message, hint, settings.stated[key], fatal=False)
-
-
-def _is_under(folder: str, mounts: Iterable[str]) -> bool:
-    return any(PurePosixPath(WORKING_DIRECTORY, folder).is_relative_to(normal_path(each)) for each in mounts)

@@ -25,7 +25,7 @@ name: maxtext
 cluster: lab
 image: example.com/gen-maxtext:1.0
 command: python3 -m maxtext.trainers.pre_train.train
-ignore: [slow-network]
+ignore: [slow-network, lost-output]
 args: {steps: 10, base_output_directory: /out}
 """
 LLAMA = "model_name: llama3.1-8b, per_device_batch_size: 2"

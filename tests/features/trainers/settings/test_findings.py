@@ -407,10 +407,10 @@ def test_checkpoints_that_would_stay_in_the_container(repo, args, more, said):
     found = [
         each
         for each in check(repo, **{"image": OURS, "command": TRAIN, "args": args.split()} | more)
-        if "[setting]" in each
+        if "[lost-output]" in each
     ]
     if said:
-        assert_one(found, "warning[setting] at base_output_directory", said)
+        assert_one(found, "warning[lost-output] at base_output_directory", said)
     else:
         assert found == []
 
