@@ -11,8 +11,8 @@ from benchmarks.measure import Case, side_by_side
 from benchmarks.repositories import GEN, commit, compile_gen, repository, workload
 from benchmarks.runs import jobs
 from generator.kube.overlay import Overlay
-from tests.commands.live.cluster import apply, grant_shipped_role
 from tests.support.control_plane import CONTEXT, ControlPlane
+from tests.support.live.cluster import apply, grant_shipped_role
 from tests.support.tools import tool
 
 OVERLAY = "rendered/c0"

@@ -8,7 +8,7 @@ import pytest
 
 from generator.kube.api import client
 from generator.kube.api.errors import ClusterError, Forbidden, NotFound
-from tests.commands.live.stub_server import serving, write_kubeconfig
+from tests.support.live.stub_server import serving, write_kubeconfig
 from tests.support.processes import wait_for
 
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from generator.features.serving.adapter import CONFIG_MAP
-from tests.commands.live.cluster import ROOT, grant_shipped_role
 from tests.support.control_plane import ControlPlane
+from tests.support.live.cluster import ROOT, grant_shipped_role
 from tests.support.repo import Repo
 
 pytestmark = pytest.mark.cluster

@@ -5,7 +5,7 @@ The test plays Kueue, the JobSet controller and the kubelet. gen reads as a user
 
 import yaml
 
-from tests.commands.live.cluster import edit, end, grant_shipped_role, path_of, sync
+from tests.support.live.cluster import edit, end, grant_shipped_role, path_of, sync
 
 JOBS, JOBSETS = "/apis/batch/v1/namespaces/team/jobs", "/apis/jobset.x-k8s.io/v1alpha2/namespaces/team/jobsets"
 CONTEXT = "gke_example-project_us-east5-b_east"

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from generator.kube.workload import roles_of
-from tests.commands.live.cluster import apply, path_of
+from tests.support.live.cluster import apply, path_of
 
 RUNNING = {"running": {}}
 

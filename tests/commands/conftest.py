@@ -1,8 +1,8 @@
 import pytest
 
-from tests.commands.live.cluster import grant_shipped_role
-from tests.commands.live.log_node import log_node
-from tests.commands.live.site import Site
+from tests.support.live.cluster import grant_shipped_role
+from tests.support.live.log_node import log_node
+from tests.support.live.site import Site
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pytest
 
 from generator.commands.common import live_clusters as fleet
 from generator.kube.api import kubeconfig
-from tests.commands.live.stub_server import serving, write_kubeconfig
+from tests.support.live.stub_server import serving, write_kubeconfig
 
 pytestmark = pytest.mark.slow
 

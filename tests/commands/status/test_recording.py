@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.commands.live.cluster import apply, end, path_of
-from tests.commands.live.site import SERVER
+from tests.support.live.cluster import apply, end, path_of
+from tests.support.live.site import SERVER
 
 
 def test_what_a_record_releases_says_what_to_do_next(site):

@@ -13,8 +13,8 @@ from generator.kube.api import client
 from generator.kube.api.inventory import Inventory
 from generator.kube.objects import RENDERED_KINDS, WELL_KNOWN_KINDS, kind_of
 from generator.kube.overlay import GitObject
-from tests.commands.live.cluster import apply, edit, path_of
-from tests.commands.live.stub_server import serving, write_kubeconfig
+from tests.support.live.cluster import apply, edit, path_of
+from tests.support.live.stub_server import serving, write_kubeconfig
 
 EVERY_KIND = Path(__file__).with_name("every_kind.yaml").read_text()
 NUMBERS = itertools.count()

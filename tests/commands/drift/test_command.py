@@ -1,7 +1,7 @@
 """`gen drift` on rendered objects."""
 
-from tests.commands.live.cluster import apply, edit, path_of
-from tests.commands.live.site import SERVER
+from tests.support.live.cluster import apply, edit, path_of
+from tests.support.live.site import SERVER
 
 POD, MAIN = "/spec/template/spec", "/spec/template/spec/containers/0"
 AT_POD, AT_MAIN = "spec.template.spec", "spec.template.spec.containers[name=main]"

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.commands.live.cluster import apply, edit, end, path_of
+from tests.support.live.cluster import apply, edit, end, path_of
 
 HEADER = "cluster,run,revision,uid,team,owner,pool,chips,hourly_cost,start,end,estimated\n"
 

@@ -4,7 +4,7 @@ import yaml
 
 from generator.commands.schemas.live import plural
 from generator.kube.objects import APPLICATION, KUEUE_WORKLOAD, POD, RENDERED_KINDS, ROOT_SYNC, kind_of
-from tests.commands.live.cluster import ROLE, ROOT, sync
+from tests.support.live.cluster import ROLE, ROOT, sync
 from tests.support.repo import Repo
 
 

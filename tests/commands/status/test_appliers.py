@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.commands.live.cluster import ROLE, apply, path_of
+from tests.support.live.cluster import ROLE, apply, path_of
 
 REFUSED = {"kind": "Deployment", "name": "serve", "status": "SyncFailed", "message": "admission webhook denied it"}
 BEHIND = {"sync": {"status": "OutOfSync"}}

@@ -3,7 +3,7 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from tests.commands.live.cluster import apply, end, path_of
+from tests.support.live.cluster import apply, end, path_of
 from tests.support.repo import Repo
 
 NUMBERS = itertools.count()

@@ -7,7 +7,7 @@ import pytest
 
 from generator.commands.status import command, progress
 from generator.commands.status.progress import parse_progress
-from tests.commands.live.cluster import apply, edit, path_of
+from tests.support.live.cluster import apply, edit, path_of
 
 MAXTEXT = Path(__file__).with_name("maxtext-0.2.5.txt").read_text().splitlines()
 MAXDIFFUSION = "completed step: 99, seconds: 2.500, TFLOP/s/device: 101.000, loss: 0.125"

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from generator.kube.api import client
-from tests.commands.live.stub_server import serving, write_kubeconfig
+from tests.support.live.stub_server import serving, write_kubeconfig
 
 
 @pytest.mark.parametrize("verb", ["drift", "status"])

@@ -3,7 +3,7 @@
 import pytest
 
 from generator.commands.logs import logs, streams
-from tests.commands.live.log_node import RUNNING, container_status, exited
+from tests.support.live.log_node import RUNNING, container_status, exited
 
 CREATING = {"waiting": {"reason": "ContainerCreating"}}
 
