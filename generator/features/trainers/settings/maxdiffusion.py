@@ -17,7 +17,7 @@ _PARSERS: dict[type, tuple[Callable[[str], Any], str]] = {
     int: (int, "a whole number"),
     float: (float, "a number"),
     list: (ast.literal_eval, "a Python list"),
-    dict: (json.loads, "JSON"),
+    dict: (lambda text: {**json.loads(text)}, "a JSON object"),
 }
 # It reads flags and its own defaults before it calls the common parser.
 _OWN_ARGUMENTS = "maxdiffusion.generate_flux2klein"

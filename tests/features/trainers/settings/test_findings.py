@@ -286,6 +286,7 @@ def test_a_setting_that_needs_a_package_which_our_image_lacks_is_a_warning(repo)
         ("num_frame=81", "Did you mean num_frames?"),
         ("num_frames=8e1", "must be a whole number"),
         ("enable_profiler=yes", "true or false"),
+        ("flash_block_sizes=512", "must be a JSON object"),
         ("model_name=wan21", "has no model_name"),
         ("verbose", "takes only key=value"),
     ],
