@@ -1,12 +1,17 @@
 # docker build -f runtime/maxdiffusion/Dockerfile --build-arg DEVICE=tpu -t gen-maxdiffusion runtime
 ARG BASE=python:3.12.12-slim-bookworm@sha256:593bd06efe90efa80dc4eee3948be7c0fde4134606dd40d8dd8dbcade98e669c
+
+# MaxDiffusion is not on PyPI. To build a fork, add --build-context source=FOLDER.
+FROM scratch AS source
+ARG COMMIT=7cfb8801d41d1728f0232cd7ee59e900a151fecf
+ADD https://github.com/AI-Hypercomputer/maxdiffusion.git#$COMMIT /
+
 FROM $BASE
 RUN useradd --create-home --uid 1000 gen
 WORKDIR /app
 
-# MaxDiffusion is not on PyPI. Its commands name files of the checkout, which is therefore the working directory.
-ARG COMMIT=7cfb8801d41d1728f0232cd7ee59e900a151fecf
-ADD --chown=1000:1000 https://github.com/AI-Hypercomputer/maxdiffusion.git#$COMMIT /app
+# Its commands name files of the checkout, which is therefore the working directory.
+COPY --from=source --chown=1000:1000 / /app
 
 # Upstream lists every package with the version that it tests as a lower bound, so the lowest resolution is its lock.
 ARG DEVICE=tpu
@@ -15,6 +20,10 @@ RUN python3 -m pip install --no-cache-dir uv==0.13.15 \
        -r dependencies/requirements/generated_requirements/requirements.txt \
     && uv pip install --system --no-cache --no-deps --editable . \
     && chown gen:gen /app
+# The trainers save plain arrays, but restore into Flax's boxes. That fails, and they go on silently with a random UNet.
+RUN unboxed='jax.tree.map(lambda x: getattr(x, "value", x), \1, is_leaf=lambda x: hasattr(x, "unbox"))' \
+    && sed -Ei "s/PyTreeRestore\(item=(abstract_unboxed_pre_state)\)/PyTreeRestore(item=$unboxed)/" \
+       src/maxdiffusion/checkpointing/checkpointing_utils.py
 # Every config says `hardware: 'tpu'`, and with that the pods of a GPU run would each train alone, after a warning.
 RUN case "$DEVICE" in \
       tpu) ;; \

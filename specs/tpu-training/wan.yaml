@@ -11,7 +11,7 @@ args:
   per_device_batch_size: 0.25
   ici_data_parallelism: 32
   ici_fsdp_parallelism: 4
-  max_train_steps: 5000
+  max_train_steps: 5000 # To keep the weights, add checkpoint_every or save_final_checkpoint.
 env:
   HF_HUB_CACHE: /mnt/disks/external_disk/maxdiffusion_hf_cache/
   LIBTPU_INIT_ARGS: >-

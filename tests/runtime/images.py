@@ -13,8 +13,9 @@ from tests.support.cache import CACHE, built
 from tests.support.tools import tool
 
 STORE = CACHE / "images"
-BUILDAH = ["buildah", "--storage-driver=vfs", f"--root={STORE}/root", f"--runroot={STORE}/run"]
+BUILDAH = ["buildah", "--storage-driver=overlay", f"--root={STORE}/root", f"--runroot={STORE}/run"]
 BASE = "localhost/python-base"
+CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 # JAX on CPU looks up its own host's name, which a kubelet puts in /etc/hosts.
 HOSTNAME = "pod"
 
@@ -50,11 +51,12 @@ def build(folder, tag, context=RUNTIME, **arguments):
         # A private certificate authority is lent to the build, and stays out of the image.
         lent = []
         if authority := os.environ.get("PIP_CERT"):
-            print("[global]\ncert = /run/authority.crt", file=pip_config, flush=True)
-            lent = [f"--volume={authority}:/run/authority.crt:ro", f"--volume={pip_config.name}:/etc/pip.conf:ro"]
+            print(f"[global]\ncert = {CERTIFICATES}", file=pip_config, flush=True)
+            lent = [f"--volume={authority}:{CERTIFICATES}:ro", f"--volume={pip_config.name}:/etc/pip.conf:ro"]
         given = [f"--build-arg={name}={value}" for name, value in ({"BASE": base()} | arguments).items()]
         dockerfile = RUNTIME / folder / "Dockerfile"
-        buildah("build", "--isolation=chroot", "--pull-never", *lent, *given, "-f", dockerfile, "-t", tag, context)
+        options = "--layers", "--isolation=chroot", "--pull-never"
+        buildah("build", *options, *lent, *given, "-f", dockerfile, "-t", tag, context)
     return f"localhost/{tag}"
 
 

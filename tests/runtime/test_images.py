@@ -1,70 +1,43 @@
 """The images, built with buildah, given the examples' rendered commands and nothing of `gen run`.
 
-Needs root, buildah and debootstrap, and takes a quarter of an hour.
+Needs root, buildah and debootstrap, and takes half an hour and 25 GB of disk.
 """
 
 import os
 import re
-import shutil
 import signal
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
 
-from runtime import launch
 from tests.runtime import images
-from tests.runtime.examples import Examples, rendered, running
+from tests.runtime.node import launcher_of, started_node
 from tests.runtime.server import support
 from tests.runtime.server.reference_answers import CLIENTS, PORTS, SLOTS, calls, expected, reference_answers
-from tests.support.netns import isolated
 
 pytestmark = [pytest.mark.by_hand, pytest.mark.runtime]
 
-
-class Node:
-    """Stands for the kubelet. Its containers share one loopback and one bucket."""
-
-    def __init__(self, root, network):
-        self.root, self.network = Examples(root, {}).root, network
-        self.data = root / "bucket"
-        self.data.mkdir()
-        self.containers = {}
-        self.gate = shutil.copytree(support.GATE, root / "gate") / "closed"
-
-    @contextmanager
-    def pod(self, name, image, rank=0, command=None):
-        job = rendered(self.root, name)
-        main = job.container
-        # As the Cloud Storage FUSE driver does. Without an fsGroup, only root can write.
-        os.chown(self.data, 0, job.pod.get("securityContext", {}).get("fsGroup", 0))
-        self.data.chmod(0o775)
-        env = {entry["name"]: entry.get("value", rank) for entry in main.get("env", ())}
-        env |= {"PYTHONPATH": f"/gate:{images.variable(image, 'PYTHONPATH')}".rstrip(":"), "TEST_GATE": "/gate/closed"}
-        command = command or [*(main.get("command") or images.entry_point(image)), *main["args"]]
-        # A copy of an image takes up to a minute, so a later pod of the same rank takes it over.
-        if (image, rank) not in self.containers:
-            hosts = [f"--add-host={host}:127.0.0.1" for host in (images.HOSTNAME, env.get("GEN_LEADER")) if host]
-            self.containers[image, rank] = images.buildah("from", "--pull-never", *hosts, image)
-        volumes = [f"{self.data}:/data", f"{self.gate.parent}:/gate"]
-        line = images.in_container(self.containers[image, rank], command, env, volumes)
-        with running([*self.network, *line], self.root / f"{name}-{rank}.log") as run:
-            yield run
-
-    def finish(self, name, image, **more):
-        with self.pod(name, image, **more) as run:
-            assert run.process.wait(900) == 0, run.output[-4000:]
-            return run.output
+SMALL = [
+    *("steps=2", "global_parameter_scale=1", "base_emb_dim=32", "base_mlp_dim=64", "base_num_decoder_layers=1"),
+    *("head_dim=8", "vocab_size=64", "max_target_length=32", "base_output_directory=/data", "attention=dot_product"),
+]
+# Fails if a library that JAX's plugin needs is missing from gpu.lock, or older than the one it was built with.
+LOAD_CUDA = """
+import ctypes, jax_plugins.xla_cuda12 as plugin
+plugin._load_nvidia_libraries()
+from jax_cuda12_plugin import _linalg, _solver, _sparse, _versions
+for library in ["xla_cuda_plugin.so", "../../nvidia/nccl/lib/libnccl.so.2"]:
+    ctypes.CDLL(f"{plugin.__path__[0]}/{library}")
+for name in "cudnn", "cufft", "cusolver", "cupti", "cublas", "cusparse":
+    assert getattr(_versions, f"{name}_get_version")() >= getattr(_versions, f"{name}_build_version")()
+"""
 
 
 @pytest.fixture
 def node(tmp_path, build):
     """It asks for `build` so that its containers go before their images."""
-    with running(isolated(["sh", "-c", "echo up; sleep infinity"]), tmp_path / "network.log") as network:
-        network.await_text("up")
-        yield (node := Node(tmp_path, network.beside))
-    for container in node.containers.values():
-        images.buildah("rm", container)
+    with started_node(tmp_path) as node:
+        yield node
 
 
 @pytest.fixture
@@ -73,16 +46,6 @@ def build():
     yield lambda *given, **named: built.append(images.build(*given, **named)) or built[-1]
     for image in reversed(built):
         images.buildah("rmi", image)
-
-
-def launcher_of(pid):
-    """The container's first process. Buildah's helper above it has the same arguments."""
-    for child in launch.children(pid):
-        if re.match(rb"[^\0]*python3\0/opt/gen/launch.py\0", Path(f"/proc/{child.pid}/cmdline").read_bytes()):
-            return child.pid
-        if found := launcher_of(child.pid):
-            return found
-    return None
 
 
 def test_the_trainer_saves_and_resumes_and_the_server_serves_its_checkpoint(node, build):
@@ -124,3 +87,30 @@ def test_the_digits_image_trains_and_predicts_and_takes_an_overlay(node, build, 
     assert "user 1000" in node.finish(
         "digits-train", overlay, command=[*images.entry_point(overlay), "python3", "mine.py"]
     )
+
+
+def python(code):
+    return ["/opt/gen/launch.py", "--", "python3", "-c", code]
+
+
+@pytest.mark.parametrize("device", ["tpu", "gpu"])
+def test_the_trainer_for_an_accelerator_trains_on_cpu(node, build, device):
+    image = build("maxtext", "gen-maxtext", DEVICE=device)
+    assert "[CpuDevice(id=0)]" in node.finish("tiny-tpu", image, command=python("import jax; print(jax.devices())"))
+    if device == "gpu":
+        node.finish("tiny-tpu", image, command=python(LOAD_CUDA))
+    else:
+        alone = node.finish("maxtext-8b-single", image, code=1, args=SMALL)
+        assert "launch: exit code 1: ValueError: coordinator_address should be defined" in alone
+    args = [*SMALL, "hardware=cpu"] if device == "tpu" else SMALL
+    output = node.finish("maxtext-8b-single", image, args=args, env={"JAX_NUM_CPU_DEVICES": 16})
+    assert "completed step: 1," in output and "Num_devices: 16" in output
+
+
+@pytest.mark.parametrize("device", ["tpu", "gpu"])
+def test_the_server_for_an_accelerator_starts(node, build, device):
+    image = build("server", "gen-server", DEVICE=device)
+    node.finish("tiny-server", image, command=python("import gen_server.lifecycle, gen_server.maxtext_engine"))
+    with node.pod("tiny-server", image) as server:
+        assert server.process.wait(900) != 0
+    assert "/data/tiny-serving" in server.output and "Traceback" not in server.output, server.output[-4000:]
