@@ -58,8 +58,8 @@ def test_two_roles_join_one_group_and_the_run_ends_with_the_first(tmp_path):
 )
 def test_tpu_pods_join_without_a_call_or_say_why_not(tmp_path, start, slices):
     examples = Examples(tmp_path, on_path(environment.digits()))
-    spec = SPEC.format(image="mine").replace("nodes: 2", "accelerator: v5e-16\nslices: 2").replace("command", start)
-    (tmp_path / "specs/mine.yaml").write_text(spec)
+    spec = SPEC.format(image="gen-digits").replace("nodes: 2", "accelerator: v5e-16\nslices: 2")
+    (tmp_path / "specs/mine.yaml").write_text(spec.replace("command", start))
     (tmp_path / "mine.py").write_text("import jax; print([getattr(d, 'slice_index', 0) for d in jax.devices()])")
     code, output = examples.run("mine", "--pods", "2")
     assert (code, output.count(f"| {slices}\n")) == (0, 2), output

@@ -54,6 +54,7 @@ def pods(
         "compile": compile,
         "has_roles": bool(job.hosts),
     }
+    wrapper_length = len(_command(job)) - len(user_command(_command(job)).words)
     made = []
     for rank in range(count):
         name = f"{job.pod_prefix}-{rank}"
@@ -75,7 +76,7 @@ def pods(
         if job.tpu:
             env |= {"TPU_WORKER_ID": str(rank % job.role.parallelism)}
         env |= _mapped(job, stated, paths)
-        own = {"rank": rank, "command": user_command(words).words[:10]}
+        own = {"rank": rank, "command": words[wrapper_length:][:10]}
         env |= CPU_ENV | {"GEN_LOCAL": json.dumps(local | own)}
         if job.devices and not compile:
             env["JAX_NUM_CPU_DEVICES"] = str(devices_each(job, count))
