@@ -101,10 +101,10 @@ def test_the_trainer_for_an_accelerator_trains_on_cpu(node, build, device):
         node.finish("tiny-tpu", image, command=python(LOAD_CUDA))
     else:
         alone = node.finish("maxtext-8b-single", image, code=1, args=SMALL)
-        assert "launch: exit code 1: ValueError: coordinator_address should be defined" in alone
-    args = [*SMALL, "hardware=cpu"] if device == "tpu" else SMALL
-    output = node.finish("maxtext-8b-single", image, args=args, env={"JAX_NUM_CPU_DEVICES": 16})
-    assert "completed step: 1," in output and "Num_devices: 16" in output
+        assert "GetPjrtApi was found for tpu" in alone and "TPU initialization failed" in alone
+        assert "launch: exit code 1: AssertionError: Number of devices per slice 1 does not match" in alone
+    output = node.finish("maxtext-8b-single", image, args=SMALL, env={"JAX_NUM_CPU_DEVICES": 16})
+    assert "completed step: 1," in output and "Num_devices: 16" in output and f"hardware: {device}" in output
 
 
 @pytest.mark.parametrize("device", ["tpu", "gpu"])
