@@ -7,11 +7,12 @@ from generator.resolve.pools import resolve_pools
 from generator.resolve.teams import Teams
 from generator.resolve.templates import twice, unique
 from generator.spec.cluster import ClusterSpec, QueueSpec
-from generator.spec.load.document import Document
+from generator.spec.load.document import Data, Document
 from generator.spec.load.parse import BLANK
 from generator.spec.load.project import Project
 
 NO_QUEUE = "none"
+_ADDRESS = ("kind", "name", "vars", "project", "location", "context")
 
 
 class Fleet:
@@ -24,10 +25,15 @@ class Fleet:
         self.declared = unique(project.documents["Cluster"], findings)
         self.clusters: dict[str, Cluster] = {}
         """Those without an error in their fields, in the order of their names."""
-        for name in sorted(self.declared):
-            if cluster := self._cluster(self.declared[name]):
+        self.reachable: dict[str, Cluster] = {}
+        """Also those with an error elsewhere than in their address, which then have nothing but that."""
+        for name, document in sorted(self.declared.items()):
+            if cluster := self._cluster(document, _stated(document), findings):
                 self.clusters[name] = cluster
                 cluster.has_all_queues = "Queue" not in project.unread
+            address = {key: value for key, value in _stated(document).items() if key in _ADDRESS}
+            if cluster := cluster or self._cluster(document, address, Findings()):
+                self.reachable[name] = cluster
         for document in project.documents["Queue"]:
             self._add_queue(document)
         self.is_whole = len(self.clusters) == len(self.declared) and "Cluster" not in project.unread
@@ -42,16 +48,13 @@ class Fleet:
         hint = suggest(name, self.declared, "Declare it with: gen new cluster NAME")
         return [Problem("reference", ("cluster",), f"there is no Cluster {name}", hint)]
 
-    def _cluster(self, document: Document) -> Cluster | None:
-        data = _stated(document)
+    def _cluster(self, document: Document, data: Data, findings: Findings) -> Cluster | None:
         typed = data.get("vars")
         own = (
             {name: text if isinstance(text, str) else "" for name, text in typed.items()} if type(typed) is dict else {}
         )
         variables = self.variables | variables_of(document, own)
-        scope = Scope(
-            {"name": document.name, "cluster.name": document.name}, variables, document.origin, self._findings
-        )
+        scope = Scope({"name": document.name, "cluster.name": document.name}, variables, document.origin, findings)
         scope.values["cluster.project"] = str(scope.expand(data.get("project"), ("project",)))
         expanded = scope.expand({key: value for key, value in data.items() if key != "vars"})
         if typed is not None:  # A variable is expanded where it is used, since it may look up the run.
@@ -60,7 +63,7 @@ class Fleet:
             return None
         problems: list[Problem] = []
         cluster = Cluster(spec, document.origin, variables, resolve_pools(spec.pools, problems), self._root)
-        self._findings.report(document.origin, problems)
+        findings.report(document.origin, problems)
         return cluster
 
     def _add_queue(self, document: Document) -> None:

@@ -16,7 +16,7 @@ R = TypeVar("R")
 
 def contexts_of(built: Build, names: Sequence[str], context: str | None) -> dict[str, str]:
     """By cluster; no `names` means all. One whose spec is gone or faulty can still be read, given its context."""
-    known = {name: cluster.context for name, cluster in built.fleet.clusters.items()}
+    known = {name: cluster.context for name, cluster in built.fleet.reachable.items()}
     for name in names:
         if name in known:
             continue

@@ -44,7 +44,7 @@ class Explainer:
         self._drafts, _ = all_drafts(build.project.documents["Workload"], Findings())
 
     def clusters(self) -> list[Explanation]:
-        return [_cluster(cluster) for cluster in self._build.fleet.clusters.values()]
+        return [_cluster(cluster) for cluster in self._build.fleet.reachable.values()]
 
     def named(self, name: str) -> Iterator[Explanation]:
         """Names are unique within a kind and a cluster, so one name may match several things."""

@@ -113,3 +113,11 @@ def test_a_branch_that_is_behind_is_read_as_merged_and_gets_the_record(site):
     status = site.status("--record")
     assert (status["findings"], [one["run"] for one in status["recorded"]]) == ([], ["train-a"])
     assert "train-a" in site.read("runs.yaml") and "train-a" in site.read("usage.csv")
+
+
+def test_a_typo_in_a_pool_does_not_keep_its_cluster_from_being_recorded(site):
+    site.end("train-a")
+    site.edit("specs/cluster.yaml", "slices: 2}", "slices: 2, prize: 2}")
+    result = site.read_live("status", "--record")
+    assert result.code == 1 and "train-a" in site.read("runs.yaml")
+    assert [each["name"] for each in site.gen("explain", "--format", "json").json["explained"]] == [site.name]
