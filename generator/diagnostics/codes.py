@@ -163,7 +163,7 @@ CODES = {
         "These are a pool's machine, GPUs, driver, sharing, disk and kind of capacity, a cluster's network, and a "
         "bucket's location. The first `fastNetwork` pool counts too, since a cluster needs multi-networking from "
         "the start. So does going from `{min, max}` to a number: the autoscaler stays on until you run the hint's "
-        "command."
+        "command. This is checked with `provision: true`; without it, gen plan lists the edits of pools."
     ),
     "shared-bucket": warning("Two Clusters declare one bucket, in different ways."),
     "zones": warning("A regional cluster's pool names no zones, or an edit moves a pool's live nodes."),

@@ -4,6 +4,7 @@ from generator.commands.plan.estimates import with_estimates
 from generator.commands.plan.kept import kept_runs
 from generator.commands.plan.model import Plan, RunChange
 from generator.commands.plan.platform import platform_changes
+from generator.commands.plan.pools import pool_changes
 from generator.commands.plan.runs import run_changes
 from generator.commands.plan.servers import server_changes
 from generator.commands.plan.sizes import queue_uses
@@ -40,4 +41,5 @@ def make_plan(built: Build) -> Plan:
         sorted(servers, key=lambda change: (change.cluster, change.server)),
         list(platform_changes(built, folders, edited) if is_complete else ()),
         tuple(team_changes(built, edited)),
+        tuple(pool_changes(built, edited)),
     )

@@ -73,6 +73,15 @@ class TeamChange(NamedTuple):
     differences: tuple[Difference, ...]
 
 
+class PoolChange(NamedTuple):
+    """Someone has to make it in Google Cloud."""
+
+    action: Literal["create", "update", "remove"]
+    cluster: str
+    pool: str
+    differences: tuple[Difference, ...]
+
+
 class ObjectChange(NamedTuple):
     action: Literal["create", "update", "remove", "patch"]
     """A patch changes an object that belongs to the applier's installation."""
@@ -106,3 +115,4 @@ class Plan(NamedTuple):
     servers: list[ServerChange]
     platform: list[ObjectChange]
     teams: tuple[TeamChange, ...] = ()
+    pools: tuple[PoolChange, ...] = ()

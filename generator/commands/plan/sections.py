@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from generator.commands.common.differences import Line, cut, difference_lines
 from generator.commands.plan.estimates import estimate_line
-from generator.commands.plan.model import ObjectChange, Plan, QueueUse, RunChange, ServerChange, Size
+from generator.commands.plan.model import ObjectChange, Plan, PoolChange, QueueUse, RunChange, ServerChange, Size
 from generator.diagnostics import counted, some
 from generator.features.sync import PATCHED_KIND
 from generator.features.trainers.estimate.runs import Estimate
@@ -76,6 +76,7 @@ def summary(plan: Plan) -> str:
     parts += [f"{counted(servers[action], 'server')} {_SERVERS[action][2]}" for action in _ordered(servers, _SERVERS)]
     parts += [counted(len(plan.platform), "platform change")] if plan.platform else []
     parts += [f"the rules of {counted(len(plan.teams), 'team')} changed"] if plan.teams else []
+    parts += [f"{counted(len(plan.pools), 'pool')} to change by hand"] if plan.pools else []
     return ", ".join(parts) or "no changes"
 
 
@@ -97,6 +98,8 @@ def sections(plan: Plan) -> list[Section]:
     for folder, title in _FOLDERS.items():
         rows = [Row([f"{c.kind} {c.name}"], c.cluster, _object(c)) for c in plan.platform if c.folder == folder]
         found.append(_section(title, "cyan", rows))
+    rows = [Row([c.pool], c.cluster, tuple(_pool(c))) for c in plan.pools]
+    found.append(_section("Pools, which the merge does not change in Google Cloud", "yellow", rows))
     return sorted((section for section in found if section.rows), key=lambda section: section.colour != "red")
 
 
@@ -164,6 +167,16 @@ def _object(change: ObjectChange) -> tuple[Line, ...]:
     if change.action == "remove" and change.folder == "infra" and change.kind != "IAMPolicyMember":
         return (("leaves Git, but stays in Google Cloud until it is deleted there",),)
     return (("created" if change.action == "create" else "removed",),)
+
+
+def _pool(change: PoolChange) -> Iterator[Line]:
+    if change.action == "create":
+        yield ("unless it exists, create it with: ", f"gen infra {change.cluster} --skip-existing")
+    elif change.action == "remove":
+        yield ("leaves Git, but is billed until it is deleted with gcloud",)
+    else:
+        yield from difference_lines(change.differences)
+        yield ("make the same change with gcloud, or add a pool under a new name",)
 
 
 def _size(size: Size | None) -> str:

@@ -89,6 +89,7 @@ def test_the_json_of_a_launch(live):
         "servers": [],
         "platform": [],
         "teams": [],
+        "pools": [],
     }
 
 
@@ -320,3 +321,21 @@ def test_the_script_of_a_run_on_a_fast_network_is_shown_without_its_wrappers(rep
     repo.launch()
     repo.edit("specs/train.yaml", "echo one", "echo two\nrevision: 2")
     assert differences(plan(repo)["runs"][0]) == {"script": ("echo one", "echo two")}
+
+
+def test_edits_of_pools_are_listed_since_no_merge_makes_them(repo):
+    repo.launch()
+    repo.edit("specs/cluster.yaml", "v5p-32, slices: 2}", "v5p-32, slices: 3, diskSize: 200Gi, price: 3}")
+    repo.edit("specs/cluster.yaml", "small: {accelerator: v5e-4}", "other: {accelerator: v5e-4}")
+    repo.edit("specs/cluster.yaml", "gpus: 2, nodes: 2}", "gpus: 2, nodes: 2, price: 1}")
+    pools = repo.gen("plan", "--format", "json").json["pools"]
+    assert [(each["action"], each["pool"]) for each in pools] == [
+        ("update", "big"),
+        ("create", "other"),
+        ("remove", "small"),
+    ]
+    changed = {each["field"]: (each["before"], each["after"]) for each in pools[0]["differences"]}
+    assert changed == {"slices": ("2", "3"), "diskSize": (None, "200Gi")}
+    assert "gen infra east --skip-existing" in repo.gen("plan").out
+    repo.edit("specs/cluster.yaml", "pools:", "provision: true\npools:")
+    assert repo.gen("plan", "--format", "json").json["pools"] == []
