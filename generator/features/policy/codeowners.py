@@ -71,7 +71,7 @@ def unreviewed_platform(project: Project, teams: Teams) -> Iterator[tuple[Origin
     if (
         reviewed
         and not project.config.reviewers
-        and not re.search(rb"(?m)^/?\*+[ \t]+\S*@", code_owners(project, teams).before)
+        and not re.search(rb"(?m)^/?\*+[ \t]+\S*@", code_owners(project, teams).after)
     ):
         message = "nobody has to approve changes to Teams, Clusters and workflows, so anyone can lift a rule"
         hint = 'Name the platform\'s owners in gen.yaml: reviewers: ["@example/platform"]'

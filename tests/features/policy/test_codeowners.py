@@ -60,6 +60,7 @@ def test_without_reviewers_no_file_is_written(lab):
 
 
 def test_teams_without_platform_owners_get_a_warning(reviewed):
+    reviewed.render()  # The block that this writes is about to lose its first line.
     reviewed.edit("gen.yaml", '\nreviewers: ["@example/platform"]', "")
     assert [finding["code"] for finding in reviewed.findings()] == ["team"]
     reviewed.write("CODEOWNERS", "* @example/platform\n")
