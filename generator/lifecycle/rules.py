@@ -41,7 +41,8 @@ def edit_problem(draft: Draft, kept: FrozenRun, wanted: RunState, base: Base) ->
         others = [run.cluster for run in base.frozen[name] if run.entry.state.is_active]
         keep = f", and stop it on {some(others)} too: gen archive {name} --stop" if others else f": gen archive {name}"
         hint = f"To keep it so{keep}\nTo run it again: gen rerun {name}{if_behind(base)}"
-        problem = Problem("revision", ("archived",), f"{name} is archived on {base.name}, so it cannot resume", hint)
+        message = f"{name} is archived on {base.name}, or was stopped there by hand, so it cannot resume"
+        problem = Problem("revision", ("archived",), message, hint)
     else:
         return None
     return _behind(kept.cluster, entry, base) or problem

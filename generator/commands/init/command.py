@@ -8,7 +8,7 @@ import typer
 
 from generator.commands.common.printing import say
 from generator.commands.common.terminal import printable
-from generator.commands.init.detect import GITLAB_PIPELINE, Checkout, checkout_of, ci_of, without_login
+from generator.commands.init.detect import GITLAB_PIPELINE, Checkout, checkout_of, ci_of, own_requirement, without_login
 from generator.commands.init.repository import GITLAB_INCLUDE, HOOK, Choices, repository_files
 from generator.commands.starters.specs import ACCELERATOR, LOCATION, PROJECT
 from generator.diagnostics import Failure
@@ -102,6 +102,9 @@ def _next_steps(folder: str, checkout: Checkout, choices: Choices) -> list[str]:
     unset += [f"your repository's URL in {CONFIG}"] if choices.repo == _NO_REPO else []
     if unset:
         lines.append(f"Before the first commit, which launches the first run, put {', and '.join(unset)}.")
+    if not own_requirement():
+        lines.append("CI cannot install gen until gen-package.txt names it, as git+URL@COMMIT.")
+    lines.append("To record runs, CI needs the two variables that its workflow names at the top.")
     if checkout.path != "." and choices.ci == "github":
         lines.append("GitHub reads workflows only at the top of a repository: move .github/ there.")
     return lines
