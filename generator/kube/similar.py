@@ -12,10 +12,23 @@ import yaml
 
 from generator.kube.manifest import Manifest, Shared
 from generator.kube.objects import map_at
-from generator.kube.workload import KubeLoader
+from generator.kube.workload import KubeLoader, objects_in
 from generator.kube.yaml_text import dump
+from generator.spec.layout import KUSTOMIZATION, Files
 
 _OPENS_BLOCK, _OPENS_MAP = re.compile(r"[A-Za-z]+:\n"), re.compile(r"[A-Za-z]+:[ \n]")
+
+
+def run_objects_in(files: Files) -> list[Manifest]:
+    """The objects of a run's folder. They may share parts with those of other runs, so they must not be changed."""
+    return similar_objects(object_bodies(files)) or objects_in(files)
+
+
+def object_bodies(files: Files) -> list[bytes]:
+    """Without their headers."""
+    return [
+        content.partition(b"\n")[2] for path, content in sorted(files.items()) if not path.endswith(f"/{KUSTOMIZATION}")
+    ]
 
 
 def similar_objects(bodies: list[bytes]) -> list[Manifest] | None:

@@ -9,8 +9,7 @@ from generator.commands.plan.values import run_differences
 from generator.diagnostics import Findings, Refusal
 from generator.features.batch.render import run_objects
 from generator.kube.manifest import Manifest
-from generator.kube.similar import similar_objects
-from generator.kube.workload import objects_in
+from generator.kube.similar import object_bodies, run_objects_in
 from generator.kube.yaml_text import dump
 from generator.lifecycle.base import FrozenRun
 from generator.lifecycle.changes import documents_of, is_spec
@@ -78,11 +77,10 @@ def _objects_today(active: ActiveRun, resolved: list[Run]) -> list[Manifest] | s
 
 def _objects_if_changed(active: ActiveRun, today: list[Manifest] | str) -> list[Manifest] | None:
     """As launched. Most edits of a Cluster change no run, and writing YAML is far quicker than reading it."""
-    kept = active.kept
-    bodies = [content.partition(b"\n")[2] for path, content in sorted(kept.files.items()) if path != kept.index_file]
-    if isinstance(today, str) or set(bodies) == {dump(each).encode() for each in today}:
+    files = active.kept.files
+    if isinstance(today, str) or set(object_bodies(files)) == {dump(each).encode() for each in today}:
         return None
-    return similar_objects(bodies) or objects_in(kept.files)
+    return run_objects_in(files)
 
 
 def inherited_differences(old: list[Manifest], new: list[Manifest], draft: Draft) -> tuple[Difference, ...]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from generator.commands.plan.model import Difference, RunAction, RunChange
 from generator.commands.plan.outputs import compare_outputs
 from generator.commands.plan.sizes import size_of
-from generator.commands.plan.values import differences, values_of
+from generator.commands.plan.values import differences, run_differences, values_of
 from generator.diagnostics import Problem, some
+from generator.kube.similar import run_objects_in
 from generator.kube.workload import objects_in
 from generator.lifecycle.base import FrozenRun
 from generator.lifecycle.changes import drafts_in
@@ -113,7 +114,7 @@ def _starting(built: Build, slot: Slot, former: FrozenRun | None, files: Files) 
     previous = slot.entry.launched if 0 < slot.entry.launched < slot.entry.revision else None
     change = _change("launch", slot.cluster, slot.entry)._replace(size=size, previous=previous)
     if former and former.entry.launched == former.entry.revision:
-        old, new = values_of(objects_in(former.files)), values_of(objects_in(files))
+        old, new = values_of(run_objects_in(former.files)), values_of(run_objects_in(files))
         change = change._replace(
             action="replace" if former.cluster == slot.cluster else "launch",
             previous=former.entry.revision,
@@ -121,6 +122,14 @@ def _starting(built: Build, slot: Slot, former: FrozenRun | None, files: Files) 
             output=compare_outputs(old, new),
         )
     if slot.entry.state is RunState.WAITING:
+        waited = built.base.entries.get(slot.cluster, {}).get(slot.entry.name)
+        if waited and waited.state is RunState.WAITING and waited.revision == slot.entry.revision:
+            earlier = built.base.files_of(run_folder(slot.cluster, slot.entry.name))
+            change = (
+                change._replace(differences=run_differences(run_objects_in(earlier), run_objects_in(files)))
+                if earlier
+                else change
+            )
         reason = "paused" if slot.draft and slot.draft.life.paused else ""
         return change._replace(action="wait", waits_for=slot.waits_for, reason=reason)
     if slot.entry.state is RunState.PAUSED:

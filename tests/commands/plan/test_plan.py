@@ -339,3 +339,13 @@ def test_edits_of_pools_are_listed_since_no_merge_makes_them(repo):
     assert "gen infra east --skip-existing" in repo.gen("plan").out
     repo.edit("specs/cluster.yaml", "pools:", "provision: true\npools:")
     assert repo.gen("plan", "--format", "json").json["pools"] == []
+
+
+def test_a_waiting_run_shows_what_it_gets_from_an_edit_of_its_template(repo):
+    repo.write("specs/usual.yaml", "kind: Template\nname: usual\ncluster: east\nimage: x:1\n")
+    repo.workload("first")
+    repo.workload("second", "extends: usual\nafter: first")
+    repo.launch()
+    repo.edit("specs/usual.yaml", "x:1", "x:2")
+    (run,) = repo.gen("plan", "--format", "json").json["runs"]
+    assert (run["action"], run["differences"]) == ("wait", [{"field": "image", "before": "x:1", "after": "x:2"}])
