@@ -14,7 +14,6 @@ WORKDIR /app
 COPY --from=source --chown=1000:1000 / /app
 
 # Upstream lists every package with the version that it tests as a lower bound, so the lowest resolution is its lock.
-ARG DEVICE=tpu
 RUN python3 -m pip install --no-cache-dir uv==0.13.15 \
     && uv pip install --system --no-cache --compile-bytecode --resolution lowest \
        -r dependencies/requirements/generated_requirements/requirements.txt \
@@ -24,6 +23,9 @@ RUN python3 -m pip install --no-cache-dir uv==0.13.15 \
 RUN unboxed='jax.tree.map(lambda x: getattr(x, "value", x), \1, is_leaf=lambda x: hasattr(x, "unbox"))' \
     && sed -Ei "s/PyTreeRestore\(item=(abstract_unboxed_pre_state)\)/PyTreeRestore(item=$unboxed)/" \
        src/maxdiffusion/checkpointing/checkpointing_utils.py
+
+# tpu or gpu. The layers above are the same for both.
+ARG DEVICE=tpu
 # Every config says `hardware: 'tpu'`, and with that the pods of a GPU run would each train alone, after a warning.
 RUN case "$DEVICE" in \
       tpu) ;; \
