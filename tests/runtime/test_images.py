@@ -1,6 +1,6 @@
 """The images, built with buildah, given the examples' rendered commands and nothing of `gen run`.
 
-Needs root, buildah and debootstrap, and takes half an hour and 25 GB of disk.
+Needs root, buildah and debootstrap, and takes half an hour and some 25 GB of disk.
 """
 
 import os
