@@ -11,7 +11,9 @@ args:
   per_device_batch_size: 0.25
   ici_data_parallelism: 32
   ici_fsdp_parallelism: 4
-  max_train_steps: 5000 # To keep the weights, add checkpoint_every or save_final_checkpoint.
+  max_train_steps: 5000
+  checkpoint_every: 500
+  save_final_checkpoint: true
 env:
   HF_HUB_CACHE: /mnt/disks/external_disk/maxdiffusion_hf_cache/
   LIBTPU_INIT_ARGS: >-
