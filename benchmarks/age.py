@@ -47,7 +47,7 @@ def with_inherited_edit(folder: Path, listed: int) -> dict[str, Case]:
 
 def rows(folder: Path, rounds: int) -> Iterator[tuple[str, Cost, Cost]]:
     """Each case with its cost, and the cost that it is held against."""
-    young, old = side_by_side(with_history(folder, CURRENT, ENDED), rounds).values()
+    young, old = side_by_side(with_history(folder, CURRENT, ENDED), rounds * 4).values()
     yield f"`gen check` of {CURRENT} runs after {ENDED:,} have ended, against no history", old, young
     render, plan = side_by_side(with_inherited_edit(folder, LISTED), rounds).values()
     yield f"`gen plan` after an edit that {LISTED:,} listed runs inherit, against their first render", plan, render

@@ -113,9 +113,9 @@ class Base:
 
     def _restore_broken_folders(self, git: Git) -> None:
         for cluster, entries in self.entries.items():
-            for entry in entries.values():
+            for entry in [entry for entry in entries.values() if entry.state.is_active]:
                 folder = run_folder(cluster, entry.name)
-                if not entry.state.is_active or is_whole(folder, self.folders.get(folder, {})):
+                if is_whole(folder, self.folders.get(folder, {})):
                     continue
                 if files := last_whole(git, self.commit, self.prefix, folder, entry):
                     self.folders[folder] = files

@@ -46,6 +46,14 @@ class ListEntry(NamedTuple):
         return self.launched if self.state is RunState.WAITING else max(self.revision, self.launched)
 
     @property
+    def without_spec(self) -> "ListEntry | None":
+        """What stays once the spec is deleted, so that no revision launches twice. None if none was used."""
+        if self.state.is_removed and not self.files and self.revision >= max(self.launched, 1):
+            return self
+        revision = self.used_revision
+        return self._replace(state=RunState.REMOVED, revision=revision, files="") if revision else None
+
+    @property
     def line(self) -> str:
         if not self.revision:  # A Server has none.
             return f"- {quoted(self.name)}" if self.state.is_applied else f"# {self.name}: {self.state}"
@@ -94,16 +102,15 @@ def read_entries(content: bytes) -> dict[str, ListEntry]:
     """Whatever Kustomize would apply counts as listed, even after a person or a formatter has edited the file."""
     entries: dict[str, ListEntry] = {}
     text = content.decode(errors="replace").replace("- ./", "- ")
-    for line in re.finditer(_LINE, text):
-        off, listed, name, state, revision, launched, files, workload = line.groups()
+    for off, listed, name, state, revision, launched, files, workload in re.findall(_LINE, text):
         number = int(revision or 1)
         if off and (former := entries.get(listed or name)) and former.state.is_applied:
             continue
         if listed:  # Commenting a line out is the way to stop a run in an emergency.
             state = RunState.ARCHIVED if off else RunState.LISTED
-            entries[listed] = ListEntry(listed, state, number, number, files or "", workload or listed)
+            entries[listed] = ListEntry(listed, state, number, number, files, workload or listed)
         elif off and state in _UNLISTED:
-            entries[name] = ListEntry(name, _UNLISTED[state], number, int(launched or 0), files or "", workload or name)
+            entries[name] = ListEntry(name, _UNLISTED[state], number, int(launched or 0), files, workload or name)
     for name in _resources(text) if re.search(_FOREIGN, f"\n{text}") else ():
         if name not in entries or not entries[name].state.is_applied:
             entries[name] = ListEntry(name, RunState.LISTED, 1, 1, "", name)  # Its folder knows the revision.

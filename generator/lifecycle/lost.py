@@ -59,6 +59,8 @@ def _line_of(run: FrozenRun, base: Base) -> Position:
 
 
 def record_findings(records: Records, base: Base) -> Iterator[Finding]:
+    if records is base.records:
+        return
     lost = [key for key, kept in base.records.items() if key not in records or records[key].outcome != kept.outcome]
     if not lost:
         return

@@ -80,8 +80,7 @@ class Reconciler:
         present, nowhere = list(self.slots.values()), Origin(())
         for cluster, entries in self._base.entries.items():
             for name, entry in entries.items():
-                if (cluster, name) not in self.slots and (revision := entry.used_revision):
-                    removed = ListEntry(name, RunState.REMOVED, revision, entry.launched, "", entry.workload)
+                if (cluster, name) not in self.slots and (removed := entry.without_spec):
                     self.slots[cluster, name] = Slot(cluster, removed, None, nowhere)
         self._release([slot for slot in present if slot.entry.state is RunState.WAITING])
         guard(present, self.fleet, self._findings)

@@ -33,7 +33,7 @@ format: {FORMAT}
 runs:
 """  # Git's union merge would break records that a formatter has spread over several lines.
 _NAME = r"(?!null,)([a-z](?:[-a-z0-9]{0,61}[a-z0-9])?)"
-_TEXT = r'"((?:[ !#-\[\]-~]|\\["\\])*)"'
+_TEXT = r'"((?:[ !#-\[\]-~]++|\\["\\])*+)"'
 _LINE = (
     rf"(?m)^- \{{cluster: {_NAME}, run: {_NAME}, revision: ([1-9][0-9]{{0,8}}), outcome: (succeeded|failed)"
     rf"(?:, ended: {_TEXT})?(?:, reason: {_TEXT})?\}}\n"
@@ -75,14 +75,15 @@ def _as_written(text: str) -> Records | None:
     if not (text.startswith(_HEAD) and text.endswith("\n")):
         return None
     records = {
-        (cluster, run, int(revision)): RunEnd(outcome, _unescaped(ended), _unescaped(reason))
+        (cluster, run, int(revision)): RunEnd(outcome, ended, reason)
         for cluster, run, revision, outcome, ended, reason in re.findall(_LINE, text)
     }
+    if "\\" in text:
+        records = {
+            key: RunEnd(*(json.loads(f'"{each}"') for each in end)) if "\\" in end.ended + end.reason else end
+            for key, end in records.items()
+        }
     return records if len(records) == text.count("\n", len(_HEAD)) else None
-
-
-def _unescaped(text: str) -> str:
-    return json.loads(f'"{text}"') if "\\" in text else text
 
 
 def records_in(document: Document, findings: Findings) -> Records:

@@ -29,6 +29,10 @@ class RunState(StrEnum):
     def is_unfinished(self) -> bool:
         return self.is_active or self is RunState.WAITING
 
+    @cached_property
+    def is_removed(self) -> bool:
+        return self is RunState.REMOVED
+
     def can_become(self, other: "RunState") -> bool:
         return other is self or (self, other) in TRANSITIONS
 
