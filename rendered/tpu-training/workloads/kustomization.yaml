@@ -8,7 +8,7 @@ resources:
 
 - maxtext-8b-single  # revision=1 files=639749dcb8d7 workload=maxtext-8b
 
-- sd2-base  # revision=1 files=6389dc4ba160
+- sd2-base  # revision=1 files=9cebfd6f5f72
 
 - shardings-dcn  # revision=1 files=4934372f8824 workload=shardings
 
@@ -16,4 +16,4 @@ resources:
 
 - smoke-test  # revision=1 files=1e4a7ea882ef
 
-- wan-14b  # revision=1 files=3071ced94f7c
+- wan-14b  # revision=1 files=ffd80aaab68d

@@ -168,6 +168,8 @@ spec:
               - ici_data_parallelism=32
               - ici_fsdp_parallelism=4
               - max_train_steps=5000
+              - checkpoint_every=500
+              - save_final_checkpoint=true
               env:
               - name: GEN_RESTARTS
                 valueFrom:
