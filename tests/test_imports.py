@@ -8,6 +8,8 @@ import sys
 from collections import Counter
 from graphlib import TopologicalSorter
 
+import pytest
+
 from tests.support.repo import PROJECT
 
 ROWS = re.findall(r"(?m)^\| (`.*?`) \|", (PROJECT / "docs/architecture.md").read_text())
@@ -52,6 +54,7 @@ def test_a_render_imports_no_heavy_library(repo):
     assert modules & heavy == set()
 
 
+@pytest.mark.slow
 def test_each_command_can_be_the_first_to_be_imported():
     """Importing a module runs its packages' __init__.py too, so a cycle can depend on where it is entered."""
     script = """if True:

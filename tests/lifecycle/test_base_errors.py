@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 TEMPLATE = "kind: Template\nname: usual\ncluster: east\nimage: x:1\n"
 LIST = "rendered/east/workloads/kustomization.yaml"
 BREAKS = {

@@ -12,6 +12,8 @@ from tests.runtime.environment import RUNTIME
 from tests.support.netns import isolated
 from tests.support.processes import wait_for
 
+pytestmark = pytest.mark.slow
+
 LAUNCH = [sys.executable, str(RUNTIME / "launch.py"), "--"]
 MAXTEXT = ["python3", "-m", "maxtext.trainers.pre_train.train"]
 SECOND_OF_FOUR = {"GEN_LEADER": "job-0-0.job", "GEN_RANK": "1", "GEN_NODES": "4"}
@@ -192,7 +194,6 @@ def test_sigterm_ends_the_wait_for_the_leader():
     ],
     ids=lambda command: command[-1],
 )
-@pytest.mark.slow
 def test_sigterm_reaches_the_trainer_once_and_waits_for_its_save(command):
     assert stopped(*command) == 143
     assert Path("saved").read_text() == "signals=1 worker=None"

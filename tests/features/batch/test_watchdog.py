@@ -13,6 +13,8 @@ from tests.support.cache import CHECKOUT
 from tests.support.processes import wait_for
 from tests.support.tools import run
 
+pytestmark = pytest.mark.slow
+
 ABORT = (
     "F1225 client.h:82] Terminating process because the JAX distributed service detected fatal errors. absl::Status: "
 )
@@ -41,7 +43,6 @@ def start(repo, tmp_path):
     return start
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("output", "code", "expected"),
     [
@@ -63,7 +64,6 @@ def test_only_a_lost_peer_gives_the_uncounted_code(start, tmp_path, output, code
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("restarts", "seconds", "expected"), [(2, 0, LOST_PEER), (3, 2, LOST_PEER), (300, 0, 134)])
 def test_later_tries_must_run_longer_to_restart_uncounted(start, restarts, seconds, expected):
     variables = {"SAID": COORDINATOR_GONE, "GEN_RESTARTS": str(restarts), "GEN_PEER_WAIT": "1"}
@@ -85,7 +85,6 @@ def test_sigterm_reaches_the_program_and_is_never_a_success(start, tmp_path, cod
     assert (pod.wait(60), (tmp_path / "out").read_text()) == (expected, "up\nsaved\n")
 
 
-@pytest.mark.slow
 def test_much_output_passes_whole_and_a_leftover_process_holds_nothing_up(start, tmp_path):
     text = 'head -c 9000000 /dev/zero; sleep 2; echo "$SAID" >&2; sleep 100 & echo $! >leftover; exit 134'
     assert start(text, SAID=COORDINATOR_GONE).wait(90) == LOST_PEER
@@ -101,7 +100,6 @@ def test_the_program_can_be_interrupted(repo):
     assert done.returncode == 130
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -113,7 +111,6 @@ def test_any_output_is_progress_until_the_first_step(start, text, expected):
     assert start(text, GEN_STALL_AFTER="3", GEN_PROGRESS="^step").wait(60) == expected
 
 
-@pytest.mark.slow
 def test_a_frozen_try_is_restarted_and_that_counts(repo):
     script = "'echo up; [ -e froze ] || { touch froze; kill -STOP $$; }'"
     repo.workload("a", f"stallAfter: 3s\nmaxRestarts: 1\nrestartOn: []\nscript: {script}")
@@ -122,7 +119,6 @@ def test_a_frozen_try_is_restarted_and_that_counts(repo):
     assert "stalled: no progress for 3s" in result.out and f"exited with {STALLED}; restart 1 of 1" in result.err
 
 
-@pytest.mark.slow
 def test_gen_run_restarts_after_a_lost_peer(repo):
     said = f"env: {{SAID: '{COORDINATOR_GONE}', GEN_PEER_WAIT: '0'}}"
     repo.workload("a", f"nodes: 2\n{said}\nscript: '[ $GEN_RESTARTS = 1 ] || {{ echo $SAID; exit 134; }}'")
@@ -161,7 +157,6 @@ def test_stall_after_needs_the_watchdog(repo, fields):
     assert repo.errors() == [("specs/a.yaml", 3, "conflict")]
 
 
-@pytest.mark.slow
 def test_the_rendered_scripts_pass_shellcheck():
     scripts = sorted((CHECKOUT / "generator/features").rglob("*.sh"))
     assert scripts and run("shellcheck", *scripts).stdout == ""

@@ -11,6 +11,8 @@ import pytest
 from generator.features.serving.engines.vllm_hosts import RAY_PORT
 from tests.features.serving.servers import containers, rendered
 
+pytestmark = pytest.mark.slow
+
 RAY_MODULE = """\
 seen = []
 def init(address): pass

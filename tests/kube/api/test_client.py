@@ -11,6 +11,8 @@ from generator.kube.api.errors import ClusterError, Forbidden, NotFound
 from tests.support.live.stub_server import serving, write_kubeconfig
 from tests.support.processes import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def connect(tmp_path):
