@@ -142,6 +142,7 @@ CODES = {
         "With checkpoints, the time of all tries counts."
     ),
     "checkpoint-period": warning("A sudden failure would lose more than four hours of training."),
+    "missing-package": warning("A setting needs a Python package that the image gen-maxtext lacks."),
     "lost-output": warning("MaxText would save its checkpoints in the container, and not in a bucket or on a mount."),
     # Servers
     "port": error("A port's name or number is used twice in one pod, or the Server lacks a port that it needs."),

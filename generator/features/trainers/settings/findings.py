@@ -36,6 +36,8 @@ def setting_problems(subject: Run | Server) -> Iterator[Problem]:
                 yield program.problem("setting", objection.source, objection.message, objection.hint, is_warning)
             if objection.source is not None:
                 reported.add(objection.source)
+        if program.certain and program.call.module == TRAIN:
+            yield from _missing_packages(program)
     if programs and programs[0].call.module != UNSCAN:
         yield from _image_for_another_device(programs[0])
 
@@ -63,11 +65,9 @@ def _objections(program: TrainerProgram) -> Iterator[Objection]:
     yield from check_maxtext(call, program.settings, program.hardware, program.certain)
     if call.module == SERVE:
         yield from check_server(call, program.settings)
-    if call.module == TRAIN:
-        yield from _missing_packages(program)
 
 
-def _missing_packages(program: TrainerProgram) -> Iterator[Objection]:
+def _missing_packages(program: TrainerProgram) -> Iterator[Problem]:
     spec, settings = program.subject.spec, program.settings
     if own_image(spec.image)[0] != "gen-maxtext" or "install" in f"{spec.command} {spec.script}":
         return
@@ -75,7 +75,7 @@ def _missing_packages(program: TrainerProgram) -> Iterator[Objection]:
         if key in settings.stated and settings.get(key) in values:
             message = f"{key}={settings[key]} needs {packages}, which the image gen-maxtext lacks"
             hint = f"Choose another {key}, or build an overlay image with that in its requirements.txt."
-            yield Objection(message, hint, settings.stated[key], fatal=False)
+            yield program.problem("missing-package", settings.stated[key], message, hint)
 
 
 def _image_for_another_device(program: TrainerProgram) -> Iterator[Problem]:

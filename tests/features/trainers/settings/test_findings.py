@@ -275,7 +275,7 @@ def test_an_image_for_another_device_is_a_warning(repo):
 
 def test_a_setting_that_needs_a_package_which_our_image_lacks_is_a_warning(repo):
     args = "dataset_type=tfds dataset_path=gs://team-data/c4"
-    assert_one(train(repo, args), "warning[setting] at dataset_type", "needs tensorflow")
+    assert_one(train(repo, args), "warning[missing-package] at dataset_type", "needs tensorflow")
     assert train(repo, args, image="example.com/gen-maxtext-mine:1") == []
     assert "tensorflow==" not in (PROJECT / "runtime/maxtext/requirements.lock").read_text()
 
