@@ -102,7 +102,9 @@ def test_a_run_takes_the_first_pool_with_room_and_may_come_back_on_another(repo,
     cluster.merge()
     assert "insufficient unused quota" in refusal_of(cluster, "third")
     assert cluster.running("either", pods)[0]["metadata"]["uid"] == second[0]["metadata"]["uid"]
-    assert cluster.gen("drift").code == 0
+    drift = cluster.gen("drift", "--format", "json").json
+    assert [each["errors"] for each in drift["clusters"]] == [[]]
+    assert [each for each in drift["drift"] if each["kind"] != "Namespace"] == []  # Earlier stories leave theirs.
 
 
 def test_an_open_queue_admits_xpks_own_jobset(repo, cluster):
