@@ -19,7 +19,7 @@ from generator.kube import kustomize
 from generator.kube.api.errors import ClusterError
 from generator.kube.objects import Json, dig
 from generator.kube.workload import KubeLoader
-from generator.spec.layout import EXTRAS, RENDERED
+from generator.spec.layout import EXTRAS, RENDERED, below
 
 LISTING_FIELDS = frozenset({"apiVersion", "kind", "metadata", "resources", "components"})
 BUILD_SECONDS = 120
@@ -86,10 +86,9 @@ class Overlay:
             raise ClusterError(f"{folder} patches or generates objects, so it takes kustomize or kubectl on PATH")
         with tempfile.TemporaryDirectory(prefix="gen-drift-") as scratch:
             Path(scratch, EXTRAS).symlink_to(self._root.absolute() / EXTRAS)
-            for path, text in self._files.items():
-                if path.startswith(f"{folder}/"):
-                    Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
-                    Path(scratch, path).write_bytes(text)
+            for path, text in below(self._files, folder).items():
+                Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, path).write_bytes(text)
             where = Path(scratch) if folder.startswith(f"{RENDERED}/") else self._root.absolute()
             offline = os.environ | {"KUBECONFIG": os.devnull}  # The kubectl of gcloud asks a cluster for its version.
             try:

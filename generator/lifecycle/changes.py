@@ -56,8 +56,13 @@ def drafts_in(files: Files) -> list[Draft]:
 
 
 def workloads_among(documents: Iterable[Document]) -> list[Document]:
+    return named_of_kind("Workload", documents)
+
+
+def named_of_kind(kind: str, documents: Iterable[Document]) -> list[Document]:
+    """Among documents that were not checked, so `kind` may be in any letter case and `name` may be missing."""
     stated = [each for each in documents if isinstance(each.data.get("name"), str)]
-    return [each for each in stated if str(each.data.get("kind")).lower() == "workload"]
+    return [each for each in stated if str(each.data.get("kind")).lower() == kind.lower()]
 
 
 def is_spec(path: str) -> bool:

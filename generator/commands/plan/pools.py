@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from generator.commands.plan.model import PoolChange
 from generator.commands.plan.values import Values, differences, flat
 from generator.diagnostics import Findings
-from generator.lifecycle.changes import documents_of
+from generator.lifecycle.changes import documents_of, named_of_kind
 from generator.pipeline import Build
 from generator.resolve.fleet import Fleet
 from generator.resolve.model import Cluster
@@ -15,11 +15,8 @@ from generator.spec.layout import Files
 def pool_changes(built: Build, edited: Files) -> Iterator[PoolChange]:
     """`edited` holds the changed files as they were before the branch."""
     mentioning = {path: content for path, content in edited.items() if b"pools" in content}
-    former = [
-        document._replace(data=document.data | {"kind": "Cluster"})
-        for document in documents_of(mentioning)
-        if str(document.data.get("kind")).lower() == "cluster" and isinstance(document.data.get("name"), str)
-    ]
+    clusters = named_of_kind("Cluster", documents_of(mentioning))
+    former = [document._replace(data=document.data | {"kind": "Cluster"}) for document in clusters]
     project = built.project._replace(documents={"Cluster": former, "Queue": [], "Team": []})
     for name, old in Fleet(project, Findings()).clusters.items():
         if (new := built.fleet.clusters.get(name)) and not new.spec.provision:

@@ -122,20 +122,21 @@ def _starting(built: Build, slot: Slot, former: FrozenRun | None, files: Files) 
             output=compare_outputs(old, new),
         )
     if slot.entry.state is RunState.WAITING:
-        waited = built.base.entries.get(slot.cluster, {}).get(slot.entry.name)
-        if waited and waited.state is RunState.WAITING and waited.revision == slot.entry.revision:
-            earlier = built.base.files_of(run_folder(slot.cluster, slot.entry.name))
-            change = (
-                change._replace(differences=run_differences(run_objects_in(earlier), run_objects_in(files)))
-                if earlier
-                else change
-            )
+        if earlier := _files_while_waiting(built, slot):
+            change = change._replace(differences=run_differences(run_objects_in(earlier), run_objects_in(files)))
         reason = "paused" if slot.draft and slot.draft.life.paused else ""
         return change._replace(action="wait", waits_for=slot.waits_for, reason=reason)
     if slot.entry.state is RunState.PAUSED:
         action: RunAction = "replace" if change.action == "replace" else "pause"
         return change._replace(action=action, reason="paused, so it does not start yet")
     return change._replace(reason="repeats on its schedule") if slot.is_scheduled else change
+
+
+def _files_while_waiting(built: Build, slot: Slot) -> Files:
+    """Empty unless this revision waits on the base too."""
+    before = built.base.entries.get(slot.cluster, {}).get(slot.entry.name)
+    waits = before and before.state is RunState.WAITING and before.revision == slot.entry.revision
+    return built.base.files_of(run_folder(slot.cluster, slot.entry.name)) if waits else {}
 
 
 def _warn_of_overlap(built: Build, slot: Slot, change: RunChange) -> None:

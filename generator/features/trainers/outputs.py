@@ -8,7 +8,8 @@ from generator.diagnostics import Problem, some
 from generator.features.trainers.estimate.runs import training_programs
 from generator.features.trainers.settings.versions import WORKING_DIRECTORY
 from generator.kube.manifest import Manifest
-from generator.kube.workload import objects_in, roles_of, user_command
+from generator.kube.similar import run_objects_in
+from generator.kube.workload import roles_of, user_command
 from generator.lifecycle.base import Base
 from generator.lifecycle.slots import Slot, Slots
 from generator.resolve.model import Run
@@ -85,4 +86,4 @@ def _launched_writers(slots: Slots, base: Base, run_names: set[str]) -> Iterator
         if slot and slot.frozen and slot.entry.state.is_active:
             text = b"".join(run.files.values()).decode(errors="replace").replace("\\", "")
             if any(name.rpartition("/")[2] in run_names for name in _RUN_NAME.findall(text)):
-                yield slot, output_folder(objects_in(run.files))
+                yield slot, output_folder(run_objects_in(run.files))
